@@ -1,0 +1,97 @@
+//! GDScript's builtin types and operators, and the shape of each type's unboxed form.
+//!
+//! The numbers that the engine gives them are not here: they come from the tree being built.
+
+/// Declares an enum whose variants answer to the names of an engine enum.
+macro_rules! engine_enum {
+    ($(#[$meta:meta])* $name:ident { $($variant:ident = $engine_name:literal,)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum $name { $($variant,)* }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            /// The name of the engine's enumerator.
+            pub fn engine_name(self) -> &'static str {
+                match self { $(Self::$variant => $engine_name,)* }
+            }
+        }
+    };
+}
+
+engine_enum! {
+    /// `Variant::Type`.
+    Type {
+        Nil = "NIL", Bool = "BOOL", Int = "INT", Float = "FLOAT", String = "STRING",
+        Vector2 = "VECTOR2", Vector2i = "VECTOR2I", Rect2 = "RECT2", Rect2i = "RECT2I",
+        Vector3 = "VECTOR3", Vector3i = "VECTOR3I", Transform2D = "TRANSFORM2D",
+        Vector4 = "VECTOR4", Vector4i = "VECTOR4I", Plane = "PLANE", Quaternion = "QUATERNION",
+        Aabb = "AABB", Basis = "BASIS", Transform3D = "TRANSFORM3D", Projection = "PROJECTION",
+        Color = "COLOR", StringName = "STRING_NAME", NodePath = "NODE_PATH", Rid = "RID",
+        Object = "OBJECT", Callable = "CALLABLE", Signal = "SIGNAL", Dictionary = "DICTIONARY", Array = "ARRAY",
+        PackedByteArray = "PACKED_BYTE_ARRAY", PackedInt32Array = "PACKED_INT32_ARRAY",
+        PackedInt64Array = "PACKED_INT64_ARRAY", PackedFloat32Array = "PACKED_FLOAT32_ARRAY",
+        PackedFloat64Array = "PACKED_FLOAT64_ARRAY", PackedStringArray = "PACKED_STRING_ARRAY",
+        PackedVector2Array = "PACKED_VECTOR2_ARRAY", PackedVector3Array = "PACKED_VECTOR3_ARRAY",
+        PackedColorArray = "PACKED_COLOR_ARRAY", PackedVector4Array = "PACKED_VECTOR4_ARRAY",
+    }
+}
+
+engine_enum! {
+    /// `Variant::Operator`.
+    Operator {
+        Equal = "OP_EQUAL", NotEqual = "OP_NOT_EQUAL", Less = "OP_LESS", LessEqual = "OP_LESS_EQUAL",
+        Greater = "OP_GREATER", GreaterEqual = "OP_GREATER_EQUAL",
+        Add = "OP_ADD", Subtract = "OP_SUBTRACT", Multiply = "OP_MULTIPLY", Divide = "OP_DIVIDE",
+        Negate = "OP_NEGATE", Positive = "OP_POSITIVE", Modulo = "OP_MODULE", Power = "OP_POWER",
+        ShiftLeft = "OP_SHIFT_LEFT", ShiftRight = "OP_SHIFT_RIGHT",
+        BitAnd = "OP_BIT_AND", BitOr = "OP_BIT_OR", BitXor = "OP_BIT_XOR", BitNegate = "OP_BIT_NEGATE",
+        And = "OP_AND", Or = "OP_OR", Xor = "OP_XOR", Not = "OP_NOT", In = "OP_IN",
+    }
+}
+
+/// How one component of an unboxed value lies in memory. In a register every integer lane is
+/// 64 bits wide: `Bool` is 0 or 1, `U8` is zero-extended and `I32` is sign-extended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    Bool,
+    U8,
+    I32,
+    I64,
+    F32,
+    F64,
+}
+
+impl Lane {
+    pub fn bytes(self) -> i32 {
+        match self {
+            Self::Bool | Self::U8 => 1,
+            Self::I32 | Self::F32 => 4,
+            Self::I64 | Self::F64 => 8,
+        }
+    }
+}
+
+impl Type {
+    /// The kind and number of lanes of a type that is kept unboxed, in the order of its C++ fields.
+    pub fn lanes(self) -> Option<(Lane, usize)> {
+        Some(match self {
+            Self::Nil => (Lane::I64, 0),
+            Self::Bool => (Lane::Bool, 1),
+            Self::Int | Self::Rid => (Lane::I64, 1),
+            Self::Float => (Lane::F64, 1),
+            Self::Vector2 => (Lane::F32, 2),
+            Self::Vector3 => (Lane::F32, 3),
+            Self::Vector4 | Self::Rect2 | Self::Plane | Self::Quaternion | Self::Color => (Lane::F32, 4),
+            Self::Vector2i => (Lane::I32, 2),
+            Self::Vector3i => (Lane::I32, 3),
+            Self::Vector4i | Self::Rect2i => (Lane::I32, 4),
+            Self::Transform2D | Self::Aabb => (Lane::F32, 6),
+            Self::Basis => (Lane::F32, 9),
+            Self::Transform3D => (Lane::F32, 12),
+            Self::Projection => (Lane::F32, 16),
+            _ => return None,
+        })
+    }
+}

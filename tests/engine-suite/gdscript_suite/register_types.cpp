@@ -1,0 +1,33 @@
+// Runs the engine's GDScript test scripts in a build without `tests=yes`, which would compile
+// every unit test of the engine and still leave the script suite out of export templates.
+//
+//     godot --headless --path SCRIPTS --main-loop GDScriptSuite
+//
+// Each script's output replaces the `.out` file beside it.
+
+#include "register_types.h"
+
+#include "core/object/class_db.h"
+#include "core/os/main_loop.h"
+
+#include "modules/gdscript/tests/gdscript_test_runner.cpp"
+
+class GDScriptSuite : public MainLoop {
+	GDCLASS(GDScriptSuite, MainLoop);
+
+public:
+	bool process(double p_time) override {
+		GDScriptTests::GDScriptTestRunner runner(ProjectSettings::get_singleton()->get_resource_path(), false, true);
+		OS::get_singleton()->set_exit_code(runner.generate_outputs() ? EXIT_SUCCESS : EXIT_FAILURE);
+		return true;
+	}
+};
+
+void initialize_gdscript_suite_module(ModuleInitializationLevel p_level) {
+	if (p_level == MODULE_INITIALIZATION_LEVEL_SCENE) {
+		GDREGISTER_CLASS(GDScriptSuite);
+	}
+}
+
+void uninitialize_gdscript_suite_module(ModuleInitializationLevel p_level) {
+}
