@@ -1,0 +1,46 @@
+//! The folder that all checkouts of one user share, and its lock.
+
+use std::env;
+use std::fs::{self, File};
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Context, Result};
+use fs4::fs_std::FileExt;
+
+use crate::progress::step;
+
+/// Exclusive use of the cache folder. The system releases the lock however the process ends.
+pub struct Cache {
+    root: PathBuf,
+    _lock: File,
+}
+
+impl Cache {
+    pub fn default_folder() -> Result<PathBuf> {
+        match env::var_os("GDJIT_CACHE") {
+            Some(folder) if !folder.is_empty() => Ok(folder.into()),
+            _ => Ok(dirs::cache_dir().context("this user has no cache folder; name one in GDJIT_CACHE")?.join("gdjit")),
+        }
+    }
+
+    /// Waits until no other run uses `folder`.
+    pub fn open(folder: &Path) -> Result<Self> {
+        Self::lock(folder)
+            .with_context(|| format!("cannot use {} as the cache folder (GDJIT_CACHE moves it)", folder.display()))
+    }
+
+    fn lock(folder: &Path) -> Result<Self> {
+        let root = path::absolute(folder)?;
+        fs::create_dir_all(&root)?;
+        let lock = File::create(root.join("lock"))?;
+        if !lock.try_lock_exclusive()? {
+            step!("Waiting for another run that uses {}", root.display());
+            lock.lock_exclusive()?;
+        }
+        Ok(Self { root, _lock: lock })
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.root.join(relative)
+    }
+}

@@ -1,0 +1,38 @@
+//! `cargo xtask build-godot`
+
+mod demo;
+
+use anyhow::{Context, Result};
+
+use crate::engine::{Engine, Flavor, Target};
+use crate::{Cache, Project, prerequisites, source};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What to build; may be given several times
+    #[arg(long = "target", value_name = "TARGET", default_value = "editor")]
+    targets: Vec<Target>,
+    /// Build a small engine without windows or sound, which runs `--path DIR -s FILE`
+    #[arg(long)]
+    headless: bool,
+    /// Leave the JIT out, for a baseline
+    #[arg(long)]
+    stock: bool,
+    #[command(flatten)]
+    source: source::Args,
+}
+
+pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
+    let flavor = Flavor { patched: !args.stock, headless: args.headless };
+    let source = args.source.select(project, cache)?;
+    prerequisites::ensure(&flavor.needs(&source))?;
+    let binaries = Engine::prepare(project, cache, &source, flavor)?.build(&args.targets)?;
+    if let Some(binary) = binaries.last() {
+        demo::show(binary, flavor.patched)
+            .with_context(|| format!("{} is built, but fails the demo", binary.display()))?;
+    }
+    for binary in binaries {
+        println!("{}", binary.display());
+    }
+    Ok(())
+}

@@ -1,0 +1,3 @@
+//! One module for each subcommand.
+
+pub mod build_godot;
