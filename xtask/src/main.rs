@@ -3,8 +3,8 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use xtask::commands::build_godot;
-use xtask::{Cache, Project};
+use xtask::commands::{bench, build_godot, test, tree};
+use xtask::{Cache, Project, source};
 
 /// Builds, tests and measures Godot with gdjit.
 #[derive(Parser)]
@@ -12,6 +12,12 @@ use xtask::{Cache, Project};
 enum Command {
     /// Fetch, patch and build Godot; the last line of output is the binary's path
     BuildGodot(build_godot::Args),
+    /// Run the Rust tests, then test the JIT in headless debug and release builds
+    Test(test::Args),
+    /// Time the benchmarks on stock Godot, with the JIT, in C++ and in LuaJIT
+    Bench(bench::Args),
+    /// Fetch and patch Godot without building, and print the folder for GDJIT_GODOT_TREE
+    Tree(source::Args),
 }
 
 fn run(command: Command) -> anyhow::Result<()> {
@@ -19,6 +25,9 @@ fn run(command: Command) -> anyhow::Result<()> {
     let cache = Cache::open(&Cache::default_folder()?)?;
     match command {
         Command::BuildGodot(args) => build_godot::run(&project, &cache, &args),
+        Command::Test(args) => test::run(&project, &cache, &args),
+        Command::Bench(args) => bench::run(&project, &cache, &args),
+        Command::Tree(args) => tree::run(&project, &cache, &args),
     }
 }
 

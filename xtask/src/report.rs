@@ -14,6 +14,7 @@ pub struct Report {
 
 #[derive(Deserialize)]
 pub struct Function {
+    pub script: String,
     pub native_entries: u64,
 }
 

@@ -7,6 +7,7 @@
 
 #include "register_types.h"
 
+#include "core/io/logger.h"
 #include "core/object/class_db.h"
 #include "core/os/main_loop.h"
 
@@ -17,6 +18,8 @@ class GDScriptSuite : public MainLoop {
 
 public:
 	bool process(double p_time) override {
+		// After a crash, the last name printed tells which script was running.
+		Logger::set_flush_stdout_on_print(true);
 		GDScriptTests::GDScriptTestRunner runner(ProjectSettings::get_singleton()->get_resource_path(), false, true);
 		OS::get_singleton()->set_exit_code(runner.generate_outputs() ? EXIT_SUCCESS : EXIT_FAILURE);
 		return true;

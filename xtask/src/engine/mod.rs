@@ -99,6 +99,10 @@ impl<'a> Engine<'a> {
         &self.tree.root
     }
 
+    pub fn build_one(&self, target: Target) -> Result<PathBuf> {
+        Ok(self.build(&[target])?.remove(0))
+    }
+
     /// Gives the path of each target's binary.
     pub fn build(&self, targets: &[Target]) -> Result<Vec<PathBuf>> {
         let mut inputs = self.tree.fingerprint.clone();

@@ -1,0 +1,125 @@
+//! `cargo xtask test`
+
+mod benchmarks;
+mod conformance;
+mod jit;
+mod mode;
+mod rust;
+mod suite;
+mod tally;
+
+use std::path::{self, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use xshell::Shell;
+
+use self::mode::Mode;
+use self::suite::Suite;
+use self::tally::Tally;
+use crate::engine::{Engine, Flavor, Target};
+use crate::progress::step;
+use crate::{Cache, Project, prerequisites, source};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    /// The workspace's Rust tests
+    Rust,
+    /// The engine's own test scripts, against a stock build
+    Suite,
+    /// tests/conformance
+    Conformance,
+    /// The checksums of benchmarks/
+    Benchmarks,
+    /// tests/jit
+    Jit,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The parts to run [default: all]
+    #[arg(long = "only", value_name = "PART", value_delimiter = ',')]
+    parts: Vec<Part>,
+    /// The headless builds to test
+    #[arg(long = "target", value_name = "TARGET", value_delimiter = ',')]
+    #[arg(default_values = ["template_debug", "template_release"])]
+    targets: Vec<Target>,
+    /// The modes for the suite and the conformance cases [default: all that suit each]
+    #[arg(long = "mode", value_name = "MODE", value_delimiter = ',')]
+    modes: Vec<Mode>,
+    /// Run only Rust tests, conformance cases and tests of tests/jit with this in their name
+    #[arg(long, value_name = "TEXT", requires = "parts")]
+    filter: Option<String>,
+    /// Test this headless binary instead of building one; needs its --target
+    #[arg(long, value_name = "BIN")]
+    godot: Option<PathBuf>,
+    #[command(flatten)]
+    source: source::Args,
+}
+
+impl Args {
+    fn wants(&self, part: Part) -> bool {
+        self.parts.is_empty() || self.parts.contains(&part)
+    }
+
+    fn modes_or<'a>(&'a self, default: &'a [Mode]) -> &'a [Mode] {
+        if self.modes.is_empty() { default } else { &self.modes }
+    }
+}
+
+/// A build with the JIT, under test.
+struct Subject {
+    target: Target,
+    binary: PathBuf,
+}
+
+pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
+    if let Some(binary) = &args.godot {
+        ensure!(binary.is_file(), "--godot: there is no file {}", binary.display());
+        ensure!(args.targets.len() == 1, "--godot needs one --target, to say what kind of build it is");
+    }
+    let source = args.source.select(project, cache)?;
+    prerequisites::ensure(&Flavor::PATCHED_HEADLESS.needs(&source))?;
+    let prepare = |flavor| Engine::prepare(project, cache, &source, flavor);
+    let sh = Shell::new()?;
+    sh.change_dir(project.root());
+    let filter = args.filter.as_deref();
+    let mut total = Tally::default();
+
+    if args.wants(Part::Rust) {
+        let engine = prepare(Flavor::PATCHED_HEADLESS)?;
+        total.section("Rust tests", || rust::run(&sh, engine.root(), filter))?;
+    }
+    let runs_engine = args.parts.is_empty() || args.parts.iter().any(|&part| part != Part::Rust);
+    for &target in args.targets.iter().filter(|_| runs_engine) {
+        let binary = match &args.godot {
+            Some(binary) => path::absolute(binary)?,
+            None => prepare(Flavor::PATCHED_HEADLESS)?.build_one(target)?,
+        };
+        let subject = Subject { target, binary };
+        let title = |part: &str| format!("{}: {part}", target.name());
+        if args.wants(Part::Suite) {
+            let stock = prepare(Flavor::STOCK_HEADLESS)?;
+            let suite = Suite::record(&sh, cache, &stock, target).context("cannot run the scripts on stock Godot")?;
+            for &mode in args.modes_or(Mode::value_variants()) {
+                total.section(&title(&format!("engine scripts, {mode}")), || suite.compare(&subject, mode))?;
+            }
+        }
+        if args.wants(Part::Conformance) {
+            for &mode in args.modes_or(Mode::PUBLIC) {
+                total.section(&title(&format!("conformance, {mode}")), || {
+                    conformance::run(&sh, &subject, mode, filter)
+                })?;
+            }
+        }
+        if args.wants(Part::Benchmarks) {
+            total.section(&title("benchmark checksums"), || benchmarks::run(&sh, &subject))?;
+        }
+        if args.wants(Part::Jit) {
+            total.section(&title("tests/jit"), || jit::run(&sh, &subject, filter))?;
+        }
+    }
+
+    step!("Finished");
+    total.conclude()
+}

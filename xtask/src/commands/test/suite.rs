@@ -1,0 +1,165 @@
+//! The engine's own GDScript test scripts, run through `tests/engine-suite/`.
+//!
+//! The reference is what the stock build of the same target prints. The `.out` files that Godot ships
+//! are an editor's with every module, which a release template does not match.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use similar::TextDiff;
+use xshell::{Cmd, Shell};
+
+use super::Subject;
+use super::mode::Mode;
+use super::tally::Counts;
+use crate::engine::{self, Engine, Target};
+use crate::process::{self, Finished};
+use crate::report::Report;
+use crate::{Cache, files};
+
+const RELEASE_EXCLUSIONS: &str = "tests/engine-suite/release-exclusions.txt";
+const LIMIT: Duration = Duration::from_secs(120);
+/// The share of the called functions that must run natively in eager mode.
+const NATIVE_PERCENT: usize = 90;
+
+/// What each script printed, by its path.
+type Outputs = BTreeMap<PathBuf, String>;
+
+pub struct Suite<'a> {
+    sh: &'a Shell,
+    /// A copy of the scripts. It stays in the cache, so that a failed run can be repeated in a debugger.
+    scripts: PathBuf,
+    stock: Outputs,
+}
+
+impl<'a> Suite<'a> {
+    /// Copies the scripts and runs them on the stock build.
+    pub fn record(sh: &'a Shell, cache: &Cache, stock: &Engine, target: Target) -> Result<Self> {
+        let binary = stock.build_one(target)?;
+        let scripts = cache.path("suite").join(target.name());
+        files::empty_folder(&scripts)?;
+        let originals = stock.root().join("modules/gdscript/tests/scripts");
+        let exclusions =
+            if target == Target::TemplateRelease { sh.read_file(RELEASE_EXCLUSIONS)? } else { String::new() };
+        for path in files::list(&originals)? {
+            if !exclusions.lines().any(|line| path == Path::new(line.trim())) {
+                files::write_if_changed(&scripts.join(&path), files::read(&originals.join(&path))?)?;
+            }
+        }
+
+        let mut suite = Self { sh, scripts, stock: Outputs::new() };
+        let (finished, outputs) = suite.run(suite.command(&binary))?;
+        if let Some(failure) = &finished.failure {
+            bail!("{failure}\n{}", last_lines(&finished));
+        }
+        ensure!(!outputs.is_empty(), "no script ran\n{}", last_lines(&finished));
+        let as_shipped = |(script, output): &(&PathBuf, &String)| {
+            files::holds(&originals.join(script).with_extension("out"), output)
+        };
+        println!(
+            "{}: comparing {} scripts with the stock build, where {} give the output that Godot ships",
+            target.name(),
+            outputs.len(),
+            outputs.iter().filter(as_shipped).count()
+        );
+        suite.stock = outputs;
+        Ok(suite)
+    }
+
+    pub fn compare(&self, subject: &Subject, mode: Mode) -> Result<Counts> {
+        let report = self.scripts.with_extension(format!("{mode}.json"));
+        files::remove(&report)?;
+        let command = self.command(&subject.binary);
+        let shown = format!("{}={mode} {command}", mode.variable());
+        let (finished, outputs) =
+            self.run(command.env(mode.variable(), mode.to_string()).env("GDSCRIPT_JIT_REPORT", &report))?;
+
+        let mut counts = compare_outputs(&self.stock, &outputs);
+        match &finished.failure {
+            Some(failure) => counts.check(false, format_args!("{failure}\n{}", last_lines(&finished))),
+            None => check_report(&report, mode, &mut counts),
+        }
+        if counts.failed > 0 {
+            println!("To repeat: {shown}");
+        }
+        Ok(counts)
+    }
+
+    fn command(&self, binary: &Path) -> Cmd<'a> {
+        engine::command(self.sh, binary, &self.scripts).args(["--main-loop", "GDScriptSuite"])
+    }
+
+    fn output_files(&self) -> Result<impl Iterator<Item = PathBuf>> {
+        Ok(files::list(&self.scripts)?.into_iter().filter(|path| path.extension().is_some_and(|end| end == "out")))
+    }
+
+    fn run(&self, command: Cmd) -> Result<(Finished, Outputs)> {
+        // An output left from before would pass for a script that never ran.
+        self.output_files()?.try_for_each(|path| files::remove(&self.scripts.join(path)))?;
+        let finished = process::run_within(command, LIMIT)?;
+        let read = |path: PathBuf| {
+            let bytes = files::read(&self.scripts.join(&path))?;
+            Ok((path.with_extension("gd"), String::from_utf8_lossy(&bytes).into_owned()))
+        };
+        Ok((finished, self.output_files()?.map(read).collect::<Result<_>>()?))
+    }
+}
+
+/// The runner prints each script's name before it starts, so the end names the one that stopped it.
+fn last_lines(finished: &Finished) -> String {
+    let lines: Vec<_> = finished.output.lines().collect();
+    let last_script = lines.iter().rposition(|line| line.ends_with(".gd") && !line.contains(' '));
+    lines[last_script.unwrap_or(0)..].join("\n")
+}
+
+fn compare_outputs(stock: &Outputs, patched: &Outputs) -> Counts {
+    let mut counts = Counts::default();
+    let mut not_run = 0;
+    for (script, expected) in stock {
+        let Some(actual) = patched.get(script) else {
+            not_run += 1;
+            continue;
+        };
+        let diff = TextDiff::from_lines(expected, actual);
+        let complaint =
+            format!("{}\n{}", script.display(), diff.unified_diff().context_radius(1).header("stock", "JIT"));
+        counts.check(actual == expected, complaint);
+    }
+    if not_run > 0 {
+        println!("FAIL {not_run} scripts gave no output");
+        counts.failed += not_run;
+    }
+    counts
+}
+
+fn check_report(path: &Path, mode: Mode, counts: &mut Counts) {
+    if !matches!(mode, Mode::Off | Mode::Eager) {
+        return;
+    }
+    let (native, called) = match Report::read(path) {
+        Ok(report) => (report.native().count(), report.functions.len()),
+        Err(error) => return counts.check(false, format_args!("{error:#}")),
+    };
+    if mode == Mode::Eager {
+        println!("{native} of {called} functions ran natively");
+        let enough = native > 0 && native * 100 >= called * NATIVE_PERCENT;
+        counts.check(enough, format_args!("fewer than {NATIVE_PERCENT}% ran natively; see {}", path.display()));
+    } else {
+        counts.check(native == 0, format_args!("{native} functions ran natively with the JIT off"));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_script_fails_if_its_output_differs_or_is_missing() {
+        let outputs = |pairs: &[(&str, &str)]| pairs.iter().map(|&(name, text)| (name.into(), text.into())).collect();
+        let stock = outputs(&[("same.gd", "1\n"), ("differs.gd", "2\n"), ("missing.gd", "3\n")]);
+        let patched = outputs(&[("same.gd", "1\n"), ("differs.gd", "2.0\n")]);
+        assert_eq!(compare_outputs(&stock, &patched), Counts { passed: 1, failed: 2 });
+    }
+}
