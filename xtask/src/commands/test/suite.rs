@@ -19,7 +19,7 @@ use crate::process::{self, Finished};
 use crate::report::Report;
 use crate::{Cache, files};
 
-const RELEASE_EXCLUSIONS: &str = "tests/engine-suite/release-exclusions.txt";
+const EXCLUSIONS: &str = "tests/engine-suite/exclusions.txt";
 const LIMIT: Duration = Duration::from_secs(120);
 /// The share of the called functions that must run natively in eager mode.
 const NATIVE_PERCENT: usize = 90;
@@ -41,10 +41,9 @@ impl<'a> Suite<'a> {
         let scripts = cache.path("suite").join(target.name());
         files::empty_folder(&scripts)?;
         let originals = stock.root().join("modules/gdscript/tests/scripts");
-        let exclusions =
-            if target == Target::TemplateRelease { sh.read_file(RELEASE_EXCLUSIONS)? } else { String::new() };
+        let exclusions = sh.read_file(EXCLUSIONS)?;
         for path in files::list(&originals)? {
-            if !exclusions.lines().any(|line| path == Path::new(line.trim())) {
+            if !excludes(&exclusions, &path, target) {
                 files::write_if_changed(&scripts.join(&path), files::read(&originals.join(&path))?)?;
             }
         }
@@ -105,6 +104,12 @@ impl<'a> Suite<'a> {
         };
         Ok((finished, self.output_files()?.map(read).collect::<Result<_>>()?))
     }
+}
+
+fn excludes(exclusions: &str, script: &Path, target: Target) -> bool {
+    exclusions.lines().map(str::split_whitespace).any(|mut words| {
+        words.next().is_some_and(|first| script == Path::new(first)) && words.any(|word| word == target.name())
+    })
 }
 
 /// The runner prints each script's name before it starts, so the end names the one that stopped it.
