@@ -127,6 +127,8 @@ struct Source<'a> {
     conditions: Vec<String>,
     /// Where each token occurs.
     positions: HashMap<&'a str, Vec<usize>>,
+    /// The tokens that have a line to themselves, as a macro without arguments does.
+    lone: BTreeSet<usize>,
     macros: HashMap<&'a str, String>,
     declarations: HashMap<String, Vec<Range<usize>>>,
 }
@@ -137,6 +139,7 @@ impl<'a> Source<'a> {
         let mut open: Vec<String> = Vec::new();
         for line in lex(text).collect::<Vec<_>>().split(|token| *token == "\n") {
             let ["#", directive, rest @ ..] = line else {
+                source.lone.extend((line.len() == 1).then_some(source.tokens.len()));
                 source.tokens.extend(line);
                 source.condition_of.resize(source.tokens.len(), source.conditions.len() - 1);
                 continue;
@@ -229,6 +232,7 @@ impl<'a> Source<'a> {
                 (name, "(") if is_macro_name(name) && scope.rsplit("::").nth(1) != Some(name) => {
                     self.read_macro_use(at, scope)
                 }
+                (name, _) if is_macro_name(name) && self.lone.contains(&at) => self.read_macro_use(at, scope),
                 _ => self.read_declaration(at, scope),
             };
         }
@@ -236,7 +240,7 @@ impl<'a> Source<'a> {
 
     /// A macro's use need not end in a semicolon, and in a struct it can declare fields.
     fn read_macro_use(&mut self, start: usize, scope: &str) -> usize {
-        let mut end = self.skip(start + 1);
+        let mut end = if self.token(start + 1) == "(" { self.skip(start + 1) } else { start + 1 };
         if self.token(end) == "{" {
             end = self.skip(end);
         }

@@ -59,6 +59,9 @@ int twice(int x) { return x * 2; }
 float twice(float x) { return x + x; }
 }
 
+WARNINGS_PUSH
+WARNINGS_IGNORE("shadow")
+
 template <typename T, bool B = (1 > 0)>
 class Box final {
 	T *items = nullptr;
