@@ -18,7 +18,10 @@ mod builder;
 mod error;
 mod ir;
 mod passes;
+#[cfg(test)]
+mod random;
 mod runtime;
+mod schedule;
 mod x64;
 
 pub use builder::{Builder, Callee};

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Label, Proc, Table};
+use super::{Label, Op, Proc, Table};
 
 const UNREACHED: u32 = u32::MAX;
 
@@ -189,6 +189,8 @@ pub(crate) struct Flow {
     pub cfg: Cfg,
     pub dominators: Dominators,
     pub loops: Loops,
+    /// The blocks that are marked cold, end in an exit, or are entered only from cold blocks.
+    pub cold: Table<Label, bool>,
 }
 
 impl Flow {
@@ -196,6 +198,12 @@ impl Flow {
         let cfg = Cfg::new(proc);
         let dominators = Dominators::new(proc, &cfg);
         let loops = Loops::new(proc, &cfg, &dominators);
-        Flow { cfg, dominators, loops }
+        let mut cold = proc.block_table(false);
+        for &block in &cfg.order[1..] {
+            cold[block] = proc.blocks[block].cold
+                || matches!(proc.op(proc.terminator(block)), Op::Exit(_))
+                || cfg.preds[block].iter().all(|pred| cold[pred.block] || cfg.retreats(pred.block, block));
+        }
+        Flow { cfg, dominators, loops, cold }
     }
 }

@@ -271,13 +271,4 @@ impl Op {
             _ => Alias::NONE,
         }
     }
-
-    /// The index of the first operand that is exit state, if it has any.
-    pub fn state_start(self) -> Option<usize> {
-        match self {
-            Op::Guard(_) => Some(1),
-            Op::Exit(_) => Some(0),
-            _ => None,
-        }
-    }
 }

@@ -20,6 +20,21 @@ pub(crate) struct Inst {
     pub block: Label,
 }
 
+impl Inst {
+    /// The operands that are not exit state.
+    pub fn operands(&self) -> &[Value] {
+        match self.op {
+            Op::Guard(_) => &self.args[..1],
+            Op::Exit(_) => &[],
+            _ => &self.args,
+        }
+    }
+
+    pub fn state(&self) -> &[Value] {
+        &self.args[self.operands().len()..]
+    }
+}
+
 /// A way out of a block, with one input for each phi of the target.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Edge {
@@ -210,7 +225,8 @@ impl Proc {
     /// Every operand and edge input of `block`, unresolved.
     pub(crate) fn uses_in(&self, block: Label) -> impl Iterator<Item = Value> + '_ {
         let block = &self.blocks[block];
-        let operands = block.insts.iter().flat_map(|&value| &self.insts[value].args);
+        let present = block.insts.iter().filter(|&&value| !self.op(value).is_tombstone());
+        let operands = present.flat_map(|&value| &self.insts[value].args);
         operands.chain(block.edges.iter().flat_map(|edge| &edge.args)).copied()
     }
 

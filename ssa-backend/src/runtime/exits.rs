@@ -20,7 +20,7 @@ pub struct ExitHandler {
 }
 
 /// One step of a postfix program that leaves the state on its stack.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Step {
     /// Pushes this word of the saved registers.
     Saved(u32, Type),
