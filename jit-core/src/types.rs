@@ -94,4 +94,94 @@ impl Type {
             _ => return None,
         })
     }
+
+    /// The element type of a packed array, and how its lanes are stored.
+    pub fn packed_element(self) -> Option<(Type, Lane)> {
+        Some(match self {
+            Self::PackedByteArray => (Self::Int, Lane::U8),
+            Self::PackedInt32Array => (Self::Int, Lane::I32),
+            Self::PackedInt64Array => (Self::Int, Lane::I64),
+            Self::PackedFloat32Array => (Self::Float, Lane::F32),
+            Self::PackedFloat64Array => (Self::Float, Lane::F64),
+            Self::PackedStringArray => (Self::String, Lane::I64),
+            Self::PackedVector2Array => (Self::Vector2, Lane::F32),
+            Self::PackedVector3Array => (Self::Vector3, Lane::F32),
+            Self::PackedColorArray => (Self::Color, Lane::F32),
+            Self::PackedVector4Array => (Self::Vector4, Lane::F32),
+            _ => return None,
+        })
+    }
+}
+
+/// A set of types.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Types(u64);
+
+impl Types {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self::of(Type::ALL);
+    /// Types whose Variant points into one of the engine's pools.
+    pub const POOLED: Self = Self::of(&[Type::Transform2D, Type::Aabb, Type::Basis, Type::Transform3D, Type::Projection]);
+    pub const PACKED: Self = Self(Self::ALL.0 & !((1 << Type::PackedByteArray as u32) - 1));
+    /// Types whose release can destroy an object, and so run script.
+    pub const HOLDING_OBJECTS: Self = Self::of(&[Type::Object, Type::Callable, Type::Dictionary, Type::Array]);
+    /// Handles: changing the value leaves the Variant's bits alone.
+    pub const SHARED: Self = Self::of(&[Type::Object, Type::Dictionary, Type::Array]).or(Self::PACKED);
+    /// Types whose Variant is its bits, with nothing to release.
+    pub const TRIVIAL: Self = Self::ALL
+        .without(Self::POOLED.or(Self::SHARED))
+        .without(Self::of(&[Type::String, Type::StringName, Type::NodePath, Type::Callable, Type::Signal]));
+
+    pub const fn of(types: &[Type]) -> Self {
+        match types {
+            [] => Self::NONE,
+            [first, rest @ ..] => Self(1 << *first as u32 | Self::of(rest).0),
+        }
+    }
+
+    pub const fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub const fn and(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    pub const fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    pub fn has(self, ty: Type) -> bool {
+        self.meets(ty.into())
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub fn within(self, other: Self) -> bool {
+        self.0 & !other.0 == 0
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn len(self) -> usize {
+        self.0.count_ones() as usize
+    }
+
+    pub fn single(self) -> Option<Type> {
+        (self.len() == 1).then(|| Type::ALL[self.0.trailing_zeros() as usize])
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Type> {
+        Type::ALL.iter().copied().filter(move |&ty| self.has(ty))
+    }
+}
+
+impl From<Type> for Types {
+    fn from(ty: Type) -> Self {
+        Self(1 << ty as u32)
+    }
 }

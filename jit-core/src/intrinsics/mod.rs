@@ -109,6 +109,11 @@ impl Intrinsics {
         Self { drifted: drifted.iter().map(|name| name.to_string()).collect() }
     }
 
+    /// Whether an engine body of the fingerprint list is as it was when the list was made.
+    pub fn is_current(&self, body: &str) -> bool {
+        !self.drifted.contains(body)
+    }
+
     pub fn find(&self, operation: Operation<'_>, operands: &[Type]) -> Option<&Intrinsic> {
         let index = ROWS.binary_search_by(|row| row.signature().cmp(&(operation, operands))).ok()?;
         Some(&ROWS[index]).filter(|row| self.drifted.is_empty() || row.bodies().is_disjoint(&self.drifted))

@@ -1,0 +1,188 @@
+//! The interface between the compiler and the engine's glue in `patches/module`.
+//!
+//! Addresses cross as `usize` and types as the engine's own tags. `jit_core::engine` documents the
+//! meaning of each function and field.
+
+use crate::hooks::{counts_observed, errors_observed, function_deleted, offer, script_changed, start, write_report};
+pub use bridge::*;
+
+#[cxx::bridge(namespace = "gdjit")]
+mod bridge {
+    struct Startup {
+        enabled: bool,
+        first_budget: i32,
+        /// If not empty, the engine must not start.
+        error: String,
+    }
+
+    struct Fact {
+        name: String,
+        value: i64,
+    }
+
+    struct Constant {
+        tag: u32,
+        bytes: Vec<u8>,
+        class_name: usize,
+        is_gdscript: bool,
+    }
+
+    enum TypeKind {
+        Any,
+        Builtin,
+        TypedArray,
+        Native,
+        Script,
+        Other,
+    }
+
+    /// For a typed array, `tag`, `class_name` and `script` describe the elements.
+    struct DataType {
+        kind: TypeKind,
+        tag: u32,
+        class_name: usize,
+        script: usize,
+        address: usize,
+    }
+
+    struct Name {
+        text: String,
+        identity: usize,
+    }
+
+    struct Note {
+        end: u32,
+        detail: u32,
+        types: [u8; 10],
+    }
+
+    struct Temporary {
+        slot: u32,
+        tag: u32,
+    }
+
+    struct FunctionSnapshot {
+        name: String,
+        source: String,
+        line: u32,
+        script: usize,
+        stack_size: usize,
+        vararg: bool,
+        code: Vec<i32>,
+        default_arguments: Vec<u32>,
+        parameters: Vec<DataType>,
+        temporaries: Vec<Temporary>,
+        constants: Vec<Constant>,
+        constants_address: usize,
+        names: Vec<Name>,
+        methods: Vec<Builtin>,
+        notes: Vec<Note>,
+        noted_names: Vec<String>,
+        lines: Vec<u32>,
+    }
+
+    enum BuiltinKind {
+        Operator,
+        ExactConstructor,
+        Constructor,
+        Method,
+        Utility,
+        Field,
+    }
+
+    struct Builtin {
+        found: bool,
+        parameters: Vec<u32>,
+        class_names: Vec<usize>,
+        defaults: Vec<Constant>,
+        returns: bool,
+        result: u32,
+        validated: usize,
+        raw: usize,
+        is_const: bool,
+        is_static: bool,
+        vararg: bool,
+    }
+
+    /// `native_class` is 0 if the object cannot be described.
+    struct Receiver {
+        native_class: usize,
+        script: usize,
+        script_object: usize,
+    }
+
+    enum Access {
+        Call,
+        Super,
+        Get,
+        Set,
+        GetNative,
+        SetNative,
+    }
+
+    enum Action {
+        Unknown,
+        Function,
+        Method,
+        Member,
+        Static,
+        Constant,
+    }
+
+    struct Resolution {
+        action: Action,
+        address: usize,
+        index: u32,
+        method: Builtin,
+        constant: Constant,
+        data_type: DataType,
+        scripts: Vec<usize>,
+        stable: bool,
+        counted: bool,
+    }
+
+    extern "Rust" {
+        /// `debugged`: whether something may read the locals of a running function.
+        fn start(debugged: bool) -> Startup;
+        /// Returns an error message, or nothing.
+        fn write_report() -> String;
+        fn offer(frame: usize);
+        fn script_changed(script: usize);
+        fn function_deleted(function: usize);
+        fn counts_observed();
+        fn errors_observed();
+    }
+
+    // SAFETY: these follow the addresses that they are given. `jit_core` passes only addresses that came
+    // from the engine or from running code, and stops using them when a hook reports their end.
+    unsafe extern "C++" {
+        include!("bridge.h");
+
+        fn layout_facts() -> Vec<Fact>;
+        fn helper_addresses() -> Vec<Fact>;
+
+        fn snapshot(function: usize) -> FunctionSnapshot;
+        fn find_builtin(kind: BuiltinKind, subject: u32, name: &str, types: &[u32]) -> Builtin;
+        fn identify(variant: usize) -> Receiver;
+        fn resolve(function: usize, access: Access, variant: usize, name: u32) -> Resolution;
+        fn member_address(variant: usize, index: u32) -> usize;
+        fn element_address(container: usize, key: usize) -> usize;
+
+        fn set_budget(function: usize, budget: i32);
+        fn set_entry(function: usize, entry: usize);
+        fn entry_count(function: usize) -> u64;
+        fn park_script_of(function: usize);
+
+        fn run_frame(frame: usize, single_step: bool);
+        fn link_frame(frame: usize);
+        fn destroy_frame(frame: usize);
+        fn variant_tag(variant: usize) -> u32;
+        fn init_variant(variant: usize, tag: u32);
+        fn copy_variant(variant: usize, tag: u32, bytes: &[u8], pooled: bool);
+        fn destroy_variant(variant: usize);
+        fn move_variant(to: usize, from: usize);
+        fn call_depth() -> i32;
+        fn set_call_depth(depth: i32);
+        fn has_stack_room() -> bool;
+    }
+}

@@ -1,0 +1,168 @@
+//! Plain copies of engine data.
+
+use super::Address;
+use crate::types::Type;
+
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    pub name: String,
+    pub source: String,
+    pub line: u32,
+    pub script: Address,
+    pub stack_size: usize,
+    pub vararg: bool,
+    pub code: Vec<i32>,
+    /// Where to start when this many arguments are missing.
+    pub default_arguments: Vec<u32>,
+    pub parameters: Vec<DataType>,
+    /// Slots that the VM tags once, at the start of a call.
+    pub temporaries: Vec<(usize, Type)>,
+    pub constants: Vec<Constant>,
+    pub constants_address: Address,
+    pub names: Vec<Name>,
+    /// The method binds that the bytecode calls; `None` for those with variable arguments.
+    pub methods: Vec<Option<Builtin>>,
+    pub notes: Vec<Note>,
+    pub noted_names: Vec<String>,
+    /// Positions at which a line starts, ascending, with that line.
+    pub lines: Vec<(u32, u32)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub text: String,
+    /// Equal for equal names; 0 for the empty one.
+    pub identity: Address,
+}
+
+/// What the code generator knew of an instruction.
+#[derive(Clone, Debug)]
+pub struct Note {
+    /// The position just after the instruction.
+    pub end: u32,
+    /// An operator, a type or an index into `noted_names`, as the opcode needs.
+    pub detail: u32,
+    /// The static types of the operands that it reads.
+    pub types: [Option<Type>; 10],
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Constant {
+    pub ty: Type,
+    /// The payload, or for a pooled type the value that it points to.
+    pub bytes: Vec<u8>,
+    /// If the constant stands for a native class, the identity of that class's name.
+    pub class_name: Address,
+    pub is_gdscript: bool,
+}
+
+impl Constant {
+    /// The little-endian number in a range of the bytes.
+    pub fn bits(&self, offset: usize, size: usize) -> u64 {
+        let mut word = [0; 8];
+        word[..size].copy_from_slice(&self.bytes[offset..offset + size]);
+        u64::from_le_bytes(word)
+    }
+
+    /// The object that the constant refers to, or 0.
+    pub fn object(&self) -> Address {
+        if self.ty == Type::Object { self.bits(8, 8) as Address } else { 0 }
+    }
+}
+
+/// A type that a script declares.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum DataType {
+    Any,
+    Builtin(Type),
+    TypedArray { element: Type, class_name: Address, script: Address },
+    /// A native class, by the identity of its name.
+    Native(Address),
+    Script(Address),
+    /// One that only the engine's own description at this address can check.
+    Other(Address),
+}
+
+/// An operator, constructor, method or utility of the engine.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Builtin {
+    /// `Nil` stands for any type, except in an operator.
+    pub parameters: Vec<Type>,
+    /// For the object parameters of a method bind, the identity of the class name.
+    pub class_names: Vec<Address>,
+    /// Values for the last parameters.
+    pub defaults: Vec<Constant>,
+    /// `Nil` stands for any type.
+    pub result: Option<Type>,
+    /// The form that takes Variants, or the `MethodBind`.
+    pub validated: Address,
+    /// The form that takes raw values.
+    pub raw: Address,
+    /// Whether it leaves its receiver alone. Of a utility: whether it is maths or a random number.
+    pub is_const: bool,
+    pub is_static: bool,
+    pub vararg: bool,
+}
+
+/// All that the meaning of a name on an object depends on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Receiver {
+    pub native_class: Address,
+    /// The script of its instance, or 0.
+    pub script: Address,
+    /// The object itself if it is a script, or 0.
+    pub script_object: Address,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Call,
+    Super,
+    Get,
+    Set,
+    /// A property of the native class, whatever the script declares.
+    GetNative,
+    SetNative,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    /// Only the VM can tell.
+    Unknown,
+    /// A script function: the method, or the property's accessor.
+    Function(Address),
+    Method(Builtin),
+    Member(u32),
+    Static { script: Address, index: u32 },
+    Constant(Constant),
+}
+
+#[derive(Clone, Debug)]
+pub struct Resolution {
+    pub action: Action,
+    /// The declared type of the property.
+    pub data_type: DataType,
+    /// The answer holds until one of these changes.
+    pub scripts: Vec<Address>,
+    /// No live object has ever lost an instance of the script.
+    pub stable: bool,
+    /// Every object with the script is reference counted.
+    pub counted: bool,
+}
+
+/// The fields of `GdjitFrame` that outlast a step.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FrameData {
+    pub function: Address,
+    pub instance: Address,
+    pub script: Address,
+    pub stack: Address,
+    pub members: Address,
+    pub result: Address,
+    pub state: Address,
+    pub locked_id: u64,
+    pub member_count: i32,
+    pub defarg: i32,
+    pub ip: i32,
+    pub line: i32,
+}

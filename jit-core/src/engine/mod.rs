@@ -1,0 +1,81 @@
+//! What the compiler asks of the engine. `cxx-bridge` answers.
+
+mod abi;
+mod data;
+
+pub use abi::{Abi, Facts, Helpers, Layout};
+pub use data::*;
+
+use crate::types::{Operator, Type};
+
+/// The address of something in the engine. This crate compares and embeds addresses, and never follows one.
+pub type Address = usize;
+
+/// The value of a frame's `ip` once the function has ended.
+pub const FINISHED: i32 = -1;
+
+/// An entry in one of the engine's tables of builtins.
+#[derive(Clone, Copy, Debug)]
+pub enum BuiltinQuery<'a> {
+    Operator(Operator, Type, Type),
+    /// The constructor whose parameters have exactly these types.
+    ExactConstructor(Type, &'a [Type]),
+    /// The constructor that the VM picks at run time for arguments of these types.
+    Constructor(Type, &'a [Type]),
+    Method(Type, &'a str),
+    Utility(&'a str),
+    Field(Type, &'a str),
+}
+
+/// The engine's immutable tables, which any thread may read.
+pub trait Builtins: Send + Sync {
+    fn builtin(&self, query: BuiltinQuery<'_>) -> Option<Builtin>;
+}
+
+/// The engine's live state. Addresses given to these methods come from the engine or from running code.
+pub trait Engine: Builtins {
+    /// Copies a function, and asks to be told of its deletion.
+    fn snapshot(&self, function: Address) -> Snapshot;
+    /// Sets how many calls and back edges the VM runs before it offers a frame of the function again.
+    fn set_budget(&self, function: Address, budget: i32);
+    /// Sets the code that takes the function's calls ahead of the VM, or removes it with 0.
+    fn set_entry(&self, function: Address, code: Address);
+    fn entry_count(&self, function: Address) -> u64;
+    /// Keeps the function's script alive, since native frames hold no reference to it.
+    fn park_script_of(&self, function: Address);
+
+    fn type_at(&self, variant: Address) -> Type;
+    /// Describes the live object in a Variant, if the compiler can guard on its kind.
+    fn identify(&self, variant: Address) -> Option<Receiver>;
+    /// Looks up one of the function's names on the object in a Variant.
+    fn resolve(&self, function: Address, access: Access, variant: Address, name: u32) -> Resolution;
+    fn member_address(&self, object: Address, index: u32) -> Option<Address>;
+    fn element_address(&self, container: Address, key: Address) -> Option<Address>;
+
+    fn read_frame(&self, frame: Address) -> FrameData;
+    fn write_frame(&self, frame: Address, data: &FrameData);
+    /// Runs the frame on the VM, for one instruction or to the end.
+    fn run_frame(&self, frame: Address, single_step: bool);
+    /// Runs code that was compiled to continue a frame. Returns false if the frame does not suit it.
+    fn enter(&self, code: Address, frame: Address, depth: i32) -> bool;
+    /// Puts the frame on the engine's call stack.
+    fn link_frame(&self, frame: Address);
+    /// Unlinks the frame and releases its slots, as the VM does at the end of a call.
+    fn destroy_frame(&self, frame: Address);
+
+    /// Builds a Variant with the type's default value in raw memory.
+    fn init_variant(&self, variant: Address, ty: Type);
+    /// Builds a Variant in raw memory, as a copy of the value that has this tag and these bytes.
+    fn copy_variant(&self, variant: Address, tag: u32, bytes: &[u8], pooled: bool);
+    /// Assigns, and leaves `from` with nothing to release.
+    fn move_variant(&self, to: Address, from: Address);
+    fn destroy_variant(&self, variant: Address);
+
+    fn call_depth(&self) -> i32;
+    fn set_call_depth(&self, depth: i32);
+    /// Whether the call stack is far enough from its limits for native frames.
+    fn has_stack_room(&self) -> bool;
+
+    /// The routine through which the code at this address leaves; it calls `Runtime::exit`.
+    fn exit_handler(&self, code: Address) -> ssa_backend::ExitHandler;
+}

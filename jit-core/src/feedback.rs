@@ -1,0 +1,118 @@
+//! What the VM saw while it ran a function in record mode.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::bytecode::Body;
+use crate::engine::{Receiver, Resolution};
+use crate::types::Types;
+
+/// A site that has seen more kinds of receiver leaves the further ones to the VM's dispatch.
+pub const MAX_TARGETS: usize = 16;
+
+/// Why machine code handed a frame back to the VM.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ExitReason {
+    /// A value had another type than expected.
+    Type,
+    /// An object had another class or script than expected, or was null or freed.
+    Receiver,
+    /// An index was negative or out of range, or a key was missing.
+    Bounds,
+    /// An array shared its buffer with another.
+    SharedBuffer,
+    /// An operation met a case that it leaves to the VM, such as division by zero.
+    Check,
+    /// The instruction had never run.
+    Unreached,
+    /// The callee had no machine code at that moment.
+    Callee,
+    /// The call stack was close to its limit.
+    Depth,
+    /// The code was thrown away while it ran.
+    Invalidated,
+    /// An instruction raised an error.
+    Error,
+    /// Stress mode asked for it.
+    Forced,
+}
+
+impl ExitReason {
+    /// Whether compiling the function again could avoid the exit.
+    pub fn is_speculative(self) -> bool {
+        self <= Self::Unreached
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub receiver: Receiver,
+    pub resolution: Arc<Resolution>,
+    pub count: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Site {
+    pub runs: u32,
+    /// How many versions of the code were thrown away because a guard here failed.
+    pub failures: u8,
+    /// The reasons for those failures, a bit each.
+    failed: u16,
+    /// The types that a store here has replaced.
+    pub replaced: Types,
+    pub targets: Vec<Target>,
+    /// Whether it has seen a receiver that `targets` does not describe.
+    pub other_receivers: bool,
+}
+
+impl Site {
+    pub fn note_failure(&mut self, reason: ExitReason) {
+        self.failures = self.failures.saturating_add(1);
+        self.failed |= 1 << reason as u16;
+    }
+
+    pub fn has_failed(&self, reason: ExitReason) -> bool {
+        self.failed & (1 << reason as u16) != 0
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Feedback {
+    /// By the position of an operand: the types read there, or written if it is only written.
+    pub operands: Vec<Types>,
+    /// By node.
+    pub sites: Vec<Site>,
+    /// By the position of an entry: the types in each slot.
+    pub entries: FxHashMap<u32, Vec<Types>>,
+    /// Whether a node that has not run is unlikely to.
+    pub representative: bool,
+}
+
+impl Feedback {
+    pub fn new(body: &Body) -> Self {
+        Self {
+            operands: vec![Types::NONE; body.snapshot.code.len()],
+            sites: vec![Site::default(); body.nodes.len()],
+            ..Self::default()
+        }
+    }
+
+    /// Drops all that was learnt from scripts' definitions. Those sites count as not yet run.
+    pub fn forget_targets(&mut self) {
+        for site in self.sites.iter_mut().filter(|site| !site.targets.is_empty()) {
+            site.targets.clear();
+            site.other_receivers = false;
+            site.runs = 0;
+        }
+    }
+}
+
+/// All that the compiler knows of one function.
+#[derive(Debug)]
+pub struct Profile {
+    pub function: crate::engine::Address,
+    pub body: Arc<Body>,
+    pub feedback: Feedback,
+}

@@ -1,0 +1,99 @@
+//! The records of a warm function and of each version of its code.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::{Arc, OnceLock, Weak};
+
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+use ssa_backend::Module;
+
+use super::compile::catching_panics;
+use crate::bytecode::Body;
+use crate::engine::{Abi, Address, Snapshot};
+use crate::feedback::{ExitReason, Feedback};
+use crate::translate::{EntryKind, Exit, Signature};
+
+pub struct Function {
+    pub address: Address,
+    pub name: String,
+    pub source: String,
+    pub line: u32,
+    /// Absent if the bytecode cannot be compiled.
+    pub body: Option<Arc<Body>>,
+    pub state: Mutex<FunctionState>,
+}
+
+#[derive(Default)]
+pub struct FunctionState {
+    pub feedback: Feedback,
+    /// Calls and back edges that are still to be recorded before the function is compiled.
+    pub recording_left: i32,
+    /// How many calls the driver has seen.
+    pub calls: u32,
+    /// Why the function stays on the VM for good.
+    pub refusal: Option<String>,
+    pub current: FxHashMap<EntryKind, Arc<Code>>,
+    /// Code that may still be running. It is freed with the function.
+    pub discarded: Vec<Arc<Code>>,
+    /// The words through which other code calls this function.
+    pub entry_words: FxHashMap<Signature, Arc<AtomicUsize>>,
+    /// All code that was compiled from this function's feedback.
+    pub users: Vec<Weak<Code>>,
+    /// The scripts that list this function as a dependent.
+    pub scripts: FxHashSet<Address>,
+
+    pub compiled: bool,
+    pub frame_entries: u64,
+    /// The nodes that the latest code leaves to the VM.
+    pub stepped: BTreeSet<usize>,
+    pub exits: BTreeMap<(u32, ExitReason), u64>,
+}
+
+impl Function {
+    pub fn new(address: Address, snapshot: Snapshot, abi: &Abi, recording_left: i32) -> Self {
+        let (name, source, line) = (snapshot.name.clone(), snapshot.source.clone(), snapshot.line);
+        let body = catching_panics(|| Body::new(snapshot, abi));
+        let state = FunctionState {
+            feedback: body.as_ref().map(Feedback::new).unwrap_or_default(),
+            recording_left,
+            refusal: body.as_ref().err().cloned(),
+            ..FunctionState::default()
+        };
+        Self { address, name, source, line, body: body.ok().map(Arc::new), state: Mutex::new(state) }
+    }
+}
+
+/// One procedure. Its machine code holds the addresses of this record and of its atomics.
+pub struct Code {
+    pub(super) function: Weak<Function>,
+    pub(super) kind: EntryKind,
+    /// Compiled before the function had been recorded.
+    pub(super) blind: bool,
+    pub(super) valid: AtomicU8,
+    pub(super) stress_counter: AtomicU64,
+    pub(super) failures: AtomicU32,
+    pub(super) built: OnceLock<Built>,
+}
+
+pub struct Built {
+    /// Keeps the code mapped.
+    pub _module: Module,
+    pub address: Address,
+    pub exits: Vec<Exit>,
+    pub exit_counts: Vec<AtomicU32>,
+    pub callees: Vec<Callee>,
+}
+
+/// A function that some code calls directly.
+pub struct Callee {
+    pub function: Weak<Function>,
+    pub signature: Signature,
+    pub entry_word: Arc<AtomicUsize>,
+}
+
+impl Code {
+    pub(super) fn built(&self) -> &Built {
+        self.built.get().expect("only finished code is published")
+    }
+}

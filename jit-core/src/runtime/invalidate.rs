@@ -1,0 +1,93 @@
+//! Throws code away: because its guards fail, or because what it was compiled from has changed.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use super::function::{Code, Function};
+use super::{Compiler, Runtime};
+use crate::engine::Address;
+
+const RECENTLY_DELETED: usize = 64;
+
+impl Compiler {
+    pub(super) fn depend(&mut self, function: &Function, script: Address) {
+        self.dependents.entry(script).or_default().insert(function.address);
+        function.state.lock().scripts.insert(script);
+    }
+}
+
+impl Runtime {
+    /// No new activation starts in the code, and those that are running leave after their current call.
+    /// The `Compiler` is asked for as proof that its lock is held.
+    pub(super) fn discard(&self, _: &Compiler, code: &Arc<Code>) {
+        let was_valid = code.valid.swap(0, Ordering::Release) == 1;
+        let Some(function) = code.function.upgrade().filter(|_| was_valid && code.built.get().is_some()) else { return };
+        self.publish(&function, &code.kind, 0);
+        let mut state = function.state.lock();
+        state.current.remove(&code.kind);
+        state.discarded.push(code.clone());
+    }
+
+    fn discard_users(&self, compiler: &Compiler, function: &Function) {
+        let users = std::mem::take(&mut function.state.lock().users);
+        for code in users.iter().filter_map(|user| user.upgrade()) {
+            self.discard(compiler, &code);
+        }
+    }
+
+    /// The script is being reloaded or freed, or a live object has lost it.
+    pub fn script_changed(&self, script: Address) {
+        self.forget_script(&mut self.compiler.lock(), script);
+    }
+
+    fn forget_script(&self, compiler: &mut Compiler, script: Address) {
+        for function in compiler.dependents.remove(&script).into_iter().flatten().filter_map(|address| self.find(address)) {
+            self.discard_users(compiler, &function);
+            function.state.lock().feedback.forget_targets();
+            if function.body.as_ref().is_some_and(|body| body.snapshot.script == script) {
+                compiler.depend(&function, script);
+            }
+        }
+    }
+
+    pub fn function_deleted(&self, address: Address) {
+        let mut compiler = self.compiler.lock();
+        let Some(function) = self.find(address) else { return };
+        // Its callers have heard already: the engine deletes functions only after it announces their script's change.
+        self.discard_users(&compiler, &function);
+        for script in std::mem::take(&mut function.state.lock().scripts) {
+            if let Some(dependents) = compiler.dependents.get_mut(&script) {
+                dependents.remove(&address);
+                if dependents.is_empty() {
+                    compiler.dependents.remove(&script);
+                }
+            }
+        }
+        if self.settings.report.is_some() {
+            self.add_to_report(&mut compiler.report, &function);
+        }
+        self.functions.write().remove(&address);
+        compiler.recently_deleted.push_back(function);
+        if compiler.recently_deleted.len() > RECENTLY_DELETED {
+            compiler.recently_deleted.pop_front();
+        }
+    }
+
+    /// A script can read reference counts.
+    pub fn counts_observed(&self) {
+        self.drop_assumption(|compiler| &mut compiler.counts_observed);
+    }
+
+    /// A script can install a logger, which runs whenever an error is printed.
+    pub fn errors_observed(&self) {
+        self.drop_assumption(|compiler| &mut compiler.errors_observed);
+    }
+
+    fn drop_assumption(&self, flag: impl FnOnce(&mut Compiler) -> &mut bool) {
+        let mut compiler = self.compiler.lock();
+        if !std::mem::replace(flag(&mut compiler), true) {
+            let functions: Vec<Arc<Function>> = self.functions.read().values().cloned().collect();
+            functions.iter().for_each(|function| self.discard_users(&compiler, function));
+        }
+    }
+}

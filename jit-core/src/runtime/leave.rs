@@ -1,0 +1,143 @@
+//! Exits: rebuilds the frames that machine code was running, and finishes them on the VM.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use smallvec::SmallVec;
+
+use super::Runtime;
+use super::driver::FrameOwner;
+use super::function::{Code, Function};
+use crate::engine::{Address, FrameData};
+use crate::feedback::ExitReason;
+use crate::translate::{EntryKind, Exit, FrameRecipe, SlotRecipe};
+use crate::types::Types;
+
+/// Failed guards that the first version of some code is allowed. Later ones get more, up to a limit.
+const FIRST_TOLERANCE: u32 = 3;
+const MAX_TOLERANCE_DOUBLINGS: usize = 5;
+
+impl Runtime {
+    /// Runs while the code's own stack frame is still there. Returns what the code is to return.
+    pub fn exit(&self, code: &Code, exit: usize, values: &[u64]) -> i64 {
+        let recipes = &code.built().exits[exit].frames;
+        let mut values = values.iter().copied();
+        let mut next = || values.next().expect("the exit has a value for each part of its recipe");
+        let depth = next() as i32;
+        let frames: SmallVec<[(Address, FrameData); 2]> = recipes.iter().map(|recipe| self.rebuild(recipe, &mut next)).collect();
+        for (recipe, &(frame, _)) in recipes.iter().zip(&frames) {
+            if !recipe.linked {
+                self.engine.link_frame(frame);
+            }
+        }
+        self.count_exit(code, exit);
+
+        for (index, (recipe, &(frame, data))) in recipes.iter().zip(&frames).enumerate().rev() {
+            self.engine.set_call_depth(depth + index as i32);
+            if recipe.vm_owned {
+                break;
+            }
+            self.drive(&self.function(recipe.function), frame, FrameOwner::Native, false);
+            self.engine.destroy_frame(frame);
+            if let Some(caller) = index.checked_sub(1) {
+                self.engine.set_call_depth(depth + caller as i32);
+                match recipe.delivery {
+                    Some(slot) => self.engine.move_variant(self.slot_address(&frames[caller].1, slot), data.result),
+                    None => self.engine.destroy_variant(data.result),
+                }
+            }
+        }
+        match code.kind {
+            EntryKind::Direct(_) => self.abi.tag(self.engine.type_at(frames[0].1.result)),
+            _ => 1,
+        }
+    }
+
+    pub(super) fn slot_address(&self, frame: &FrameData, slot: usize) -> Address {
+        frame.stack + slot * self.abi.layout.variant_bytes as usize
+    }
+
+    fn rebuild(&self, recipe: &FrameRecipe, next: &mut impl FnMut() -> u64) -> (Address, FrameData) {
+        let frame = next() as Address;
+        let mut data = match recipe.vm_owned {
+            true => self.engine.read_frame(frame),
+            false => FrameData {
+                function: recipe.function,
+                instance: next() as Address,
+                script: next() as Address,
+                members: next() as Address,
+                result: next() as Address,
+                locked_id: next(),
+                defarg: next() as i32,
+                stack: frame + self.abi.layout.frame_bytes as usize,
+                member_count: recipe.body.members_used as i32,
+                ..FrameData::default()
+            },
+        };
+        (data.ip, data.line) = (recipe.ip, next() as i32);
+        self.engine.write_frame(frame, &data);
+
+        for (slot, &how) in recipe.slots.iter().enumerate() {
+            let variant = self.slot_address(&data, slot);
+            let mut bytes = SmallVec::<[u8; 64]>::new();
+            let mut take = |next: &mut dyn FnMut() -> u64, count: usize, size: usize| {
+                (0..count).for_each(|_| bytes.extend_from_slice(&next().to_le_bytes()[..size]));
+            };
+            match how {
+                SlotRecipe::Keep => {}
+                SlotRecipe::Default(ty) => self.engine.init_variant(variant, ty),
+                SlotRecipe::Plain(ty) => {
+                    let (lane, count) = ty.lanes().expect("the type is kept unboxed");
+                    take(next, count, lane.bytes() as usize);
+                    self.engine.copy_variant(variant, self.abi.tag(ty) as u32, &bytes, Types::POOLED.has(ty));
+                }
+                SlotRecipe::Boxed => {
+                    let tag = next() as u32;
+                    take(next, 2, 8);
+                    self.engine.copy_variant(variant, tag, &bytes, false);
+                }
+            }
+        }
+        (frame, data)
+    }
+
+    /// The function that an exit is blamed on, unless it has been deleted.
+    fn culprit(&self, exit: &Exit) -> Option<(Arc<Function>, u32)> {
+        let recipe = exit.frames.last()?;
+        let function = self.find(recipe.function)?;
+        Arc::ptr_eq(function.body.as_ref()?, &recipe.body).then(|| (function, recipe.body.nodes[exit.node].line))
+    }
+
+    fn count_exit(&self, code: &Code, index: usize) {
+        let built = code.built();
+        let exit = &built.exits[index];
+        if let Some((function, line)) = self.culprit(exit) {
+            *function.state.lock().exits.entry((line, exit.reason)).or_default() += 1;
+        }
+        if !exit.reason.is_speculative() && exit.reason != ExitReason::Callee {
+            return;
+        }
+        let Some(owner) = code.function.upgrade() else { return };
+        let state = owner.state.lock();
+        let tolerance = FIRST_TOLERANCE << state.discarded.len().min(MAX_TOLERANCE_DOUBLINGS);
+        let Some(current) = state.current.get(&code.kind).filter(|current| std::ptr::eq(&***current, code)).cloned() else { return };
+        drop(state);
+        if exit.reason == ExitReason::Callee {
+            return self.link_callees(&mut self.compiler.lock(), &current);
+        }
+
+        built.exit_counts[index].fetch_add(1, Ordering::Relaxed);
+        if code.failures.fetch_add(1, Ordering::Relaxed) == tolerance {
+            let mut blamed = Vec::new();
+            for (exit, _) in built.exits.iter().zip(&built.exit_counts).filter(|(_, count)| count.load(Ordering::Relaxed) > 0) {
+                let Some((function, _)) = self.culprit(exit).filter(|_| exit.reason != ExitReason::Unreached) else { continue };
+                // Peeling and inlining give one site several exits.
+                if !blamed.contains(&(function.address, exit.node)) {
+                    blamed.push((function.address, exit.node));
+                    function.state.lock().feedback.sites[exit.node].note_failure(exit.reason);
+                }
+            }
+            self.discard(&self.compiler.lock(), &current);
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Decides, for each frame that the VM offers, whether to record it, compile it or run its machine code.
+//!
+//! Locks: `Runtime::compiler` comes before `functions`, which comes before any one function's state.
+//! None is held while script runs.
+
+mod compile;
+mod driver;
+mod function;
+mod invalidate;
+mod leave;
+mod record;
+mod report;
+mod self_test;
+mod settings;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use compile::is_compiling;
+pub use function::Code;
+pub use report::Report;
+pub use settings::{Mode, Settings};
+
+use crate::engine::{Abi, Address, Engine};
+use crate::intrinsics::Intrinsics;
+use function::Function;
+
+/// Calls and back edges on the VM before a function is recorded.
+const WARM_UP: i32 = 200;
+
+pub struct Runtime {
+    engine: Box<dyn Engine>,
+    abi: Abi,
+    intrinsics: Intrinsics,
+    settings: Settings,
+    functions: RwLock<FxHashMap<Address, Arc<Function>>>,
+    compiler: Mutex<Compiler>,
+}
+
+/// What changes only while code is made or thrown away.
+#[derive(Default)]
+struct Compiler {
+    /// For each script, the functions whose feedback or code rests on it.
+    dependents: FxHashMap<Address, FxHashSet<Address>>,
+    counts_observed: bool,
+    errors_observed: bool,
+    /// The last few deleted functions. A function can cause its own deletion, and must still return.
+    recently_deleted: VecDeque<Arc<Function>>,
+    /// The report so far: its totals, and the functions that no longer exist.
+    report: Report,
+}
+
+impl Runtime {
+    pub fn new(engine: Box<dyn Engine>, abi: Abi, intrinsics: Intrinsics, settings: Settings) -> Self {
+        Self { engine, abi, intrinsics, settings, functions: RwLock::default(), compiler: Mutex::default() }
+    }
+
+    /// The budget of a function that has not run yet.
+    pub fn first_budget(&self) -> i32 {
+        if self.settings.starts_at_once() { 0 } else { WARM_UP }
+    }
+
+    fn find(&self, address: Address) -> Option<Arc<Function>> {
+        self.functions.read().get(&address).cloned()
+    }
+
+    /// The record of a function that exists.
+    fn function(&self, address: Address) -> Arc<Function> {
+        self.find(address).unwrap_or_else(|| self.adopt_function(&mut self.compiler.lock(), address))
+    }
+
+    fn adopt_function(&self, compiler: &mut Compiler, address: Address) -> Arc<Function> {
+        if let Some(function) = self.find(address) {
+            return function;
+        }
+        let mut snapshot = self.engine.snapshot(address);
+        if self.settings.self_test == Some(settings::SelfTest::UnknownOpcode) {
+            snapshot.code[0] = i32::MAX;
+        }
+        let script = snapshot.script;
+        let function = Arc::new(Function::new(address, snapshot, &self.abi, self.recording_length()));
+        compiler.depend(&function, script);
+        self.functions.write().insert(address, function.clone());
+        function
+    }
+}

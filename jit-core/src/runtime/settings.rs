@@ -1,0 +1,98 @@
+//! The switches, read from the environment.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Off,
+    On,
+    /// Compiles every function at its first call.
+    Eager,
+    /// As `Eager`, and forces exits and loop entries.
+    Stress,
+}
+
+/// Ways to test the runtime itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SelfTest {
+    /// Runs every instruction in the VM's step mode, with no machine code.
+    Step,
+    /// As `Step`, and before each instruction rebuilds the frame as an exit would.
+    Adopt,
+    /// These make each compilation fail in that way.
+    Panic,
+    UnknownOpcode,
+    NoExecutableMemory,
+}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub mode: Mode,
+    pub report: Option<PathBuf>,
+    pub self_test: Option<SelfTest>,
+    /// The name of the function whose IR is printed.
+    pub dump: Option<String>,
+    pub seed: u64,
+    pub perf_map: bool,
+}
+
+impl Settings {
+    /// An empty variable counts as unset.
+    pub fn read(variable: impl Fn(&str) -> Option<OsString>) -> Result<Self, String> {
+        let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
+        let text = |name: &str| variable(name).map(|value| value.to_string_lossy().into_owned());
+        let modes = [("off", Mode::Off), ("on", Mode::On), ("eager", Mode::Eager), ("stress", Mode::Stress)];
+        let self_tests = [
+            ("step", SelfTest::Step),
+            ("adopt", SelfTest::Adopt),
+            ("panic", SelfTest::Panic),
+            ("unknown-opcode", SelfTest::UnknownOpcode),
+            ("no-executable-memory", SelfTest::NoExecutableMemory),
+        ];
+        let seed = text("GDSCRIPT_JIT_SEED")
+            .map(|seed| seed.parse().map_err(|_| format!("GDSCRIPT_JIT_SEED is {seed:?}; it must be a whole number")));
+        Ok(Self {
+            mode: choose("GDSCRIPT_JIT", text, &modes)?.unwrap_or(Mode::On),
+            report: variable("GDSCRIPT_JIT_REPORT").map(|path| std::path::absolute(&path).unwrap_or(path.into())),
+            self_test: choose("GDSCRIPT_JIT_TEST", text, &self_tests)?,
+            dump: text("GDSCRIPT_JIT_DUMP"),
+            seed: seed.transpose()?.unwrap_or(0),
+            perf_map: choose("GDSCRIPT_JIT_PERF_MAP", text, &[("0", false), ("1", true)])?.unwrap_or(false),
+        })
+    }
+
+    /// Whether functions go to the JIT from their first call.
+    pub fn starts_at_once(&self) -> bool {
+        self.mode != Mode::On || matches!(self.self_test, Some(SelfTest::Step | SelfTest::Adopt))
+    }
+}
+
+fn choose<T: Copy>(name: &str, text: impl Fn(&str) -> Option<String>, choices: &[(&str, T)]) -> Result<Option<T>, String> {
+    let Some(given) = text(name) else { return Ok(None) };
+    let found = choices.iter().find(|(choice, _)| *choice == given).map(|&(_, value)| Some(value));
+    found.ok_or_else(|| {
+        let names: Vec<&str> = choices.iter().map(|&(choice, _)| choice).collect();
+        format!("{name} is {given:?}; it must be one of: {}", names.join(", "))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with_mode(value: &str) -> Result<Settings, String> {
+        Settings::read(|name| (name == "GDSCRIPT_JIT").then(|| value.into()))
+    }
+
+    #[test]
+    fn an_unset_or_empty_mode_is_on() {
+        assert_eq!(Settings::read(|_| None).unwrap().mode, Mode::On);
+        assert_eq!(with_mode("").unwrap().mode, Mode::On);
+    }
+
+    #[test]
+    fn an_unknown_mode_is_an_error_that_lists_the_modes() {
+        assert_eq!(with_mode("fast").unwrap_err(), r#"GDSCRIPT_JIT is "fast"; it must be one of: off, on, eager, stress"#);
+    }
+}

@@ -1,0 +1,263 @@
+//! Walks a frame's nodes in order, joining edges and closing loops.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use ssa_backend::{BinOp, Cond, Value};
+
+use super::merge::{Edge, Shape};
+use super::{MAX_INSTRUCTIONS, Translator, alias};
+use crate::bytecode::{Node, Op, Place, Role};
+use crate::feedback::ExitReason;
+
+/// Loops with more instructions than this are not peeled.
+const MAX_PEELED_INSTRUCTIONS: usize = 1_500;
+
+/// What earlier passes have learnt about loops.
+#[derive(Default)]
+pub struct Plan {
+    shapes: FxHashMap<Vec<usize>, Shape>,
+    /// Loops whose first iteration is a copy ahead of the loop. Its guards and loads then dominate
+    /// those of the loop, which the backend removes if they cannot change.
+    peeled: FxHashSet<Vec<usize>>,
+    pub changed: bool,
+}
+
+/// How the lowering of a node ends.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flow {
+    /// The block is still open, and leads to the node's `next`.
+    Next,
+    Done,
+}
+
+/// The copies of a loop's body.
+enum Copy {
+    /// From an entry in its middle to its end.
+    Rest,
+    First,
+    Steady,
+    Only,
+}
+
+impl Translator<'_> {
+    pub fn run_nodes(&mut self, start: usize, end: usize) {
+        let body = self.frame().profile.body.clone();
+        let mut index = start;
+        let mut open = false;
+        while index < end {
+            if !open {
+                // An entry can lie inside a loop whose head nothing has reached yet.
+                let Some((&waiting, _)) = self.frame().pending.range(index..end).next() else { return };
+                index = (index..waiting).find(|&head| body.nodes[head].loop_end > waiting).unwrap_or(waiting);
+            }
+            let node = &body.nodes[index];
+            if node.op == Op::LoopHead {
+                self.run_loop(index, node.loop_end);
+                index = node.loop_end;
+                continue;
+            }
+            if !open {
+                let edges = self.take_edges(index);
+                self.merge(edges);
+            }
+            open = self.run_node(index, node);
+            index += 1;
+        }
+    }
+
+    /// Returns whether the block stays open for the node that follows.
+    fn run_node(&mut self, index: usize, node: &Node) -> bool {
+        let profile = self.frame().profile.clone();
+        self.frame_mut().node = index;
+        self.frame_mut().resume_at = index;
+        self.prune(&profile.body.live[index]);
+        let area_top = self.area.top;
+
+        let inert = matches!(node.op, Op::Line | Op::Jump | Op::End);
+        let unreached = profile.feedback.representative && profile.feedback.sites[index].runs == 0 && !inert;
+        let flow = if unreached || self.b.inst_count() > MAX_INSTRUCTIONS {
+            self.exit(ExitReason::Unreached);
+            Flow::Done
+        } else {
+            self.force_exit_sometimes(node);
+            self.lower(node)
+        };
+
+        let follows = |next: usize| {
+            let successor = &profile.body.nodes[next];
+            next == index + 1 && successor.predecessors == 1 && successor.op != Op::LoopHead
+        };
+        let open = flow == Flow::Next && node.next.is_some_and(|next| follows(next) && !self.frame().pending.contains_key(&next));
+        if open {
+            self.arrive(index + 1);
+        } else {
+            self.finish(node, flow);
+        }
+        self.area.top = area_top;
+        open
+    }
+
+    pub fn finish(&mut self, node: &Node, flow: Flow) {
+        if flow == Flow::Next {
+            self.goto(node.next.expect("the node has a successor"));
+        }
+    }
+
+    /// Completes the current instruction, on the way to `target`.
+    fn arrive(&mut self, target: usize) {
+        let body = self.frame().profile.body.clone();
+        let current = std::mem::replace(&mut self.frame_mut().resume_at, target);
+        self.prune(&body.live[target]);
+        if std::mem::take(&mut self.state.unchecked) {
+            let flag = self.symbol(self.cx.assumptions.valid_flag, || "valid".into());
+            let valid = self.b.load(ssa_backend::Access::U8, flag, 0, alias::RUNTIME);
+            self.guard(valid, ExitReason::Invalidated);
+        }
+        for (slot, types) in std::mem::take(&mut self.refinements) {
+            self.narrow(slot, types);
+        }
+        self.frame_mut().resume_at = current;
+    }
+
+    pub fn goto(&mut self, target: usize) {
+        let body = self.frame().profile.body.clone();
+        self.arrive(target);
+        if body.nodes[target].predecessors > 1 {
+            self.tidy(&body.live[target]);
+        }
+        self.prune(&body.live[target]);
+        // Only a `while` loop jumps straight back to its head.
+        if target < self.frame().node && body.nodes[self.frame().node].op == Op::Jump {
+            self.b.fence(alias::SHARED_FLAGS);
+        }
+        let edge = self.park();
+        self.frame_mut().pending.entry(target).or_default().push(edge);
+    }
+
+    /// Lowers both sides of a condition. Each must end its block.
+    pub fn fork(&mut self, condition: Value, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
+        if self.branch_off(condition, then) {
+            otherwise(self);
+        }
+    }
+
+    /// Lowers the side on which the condition holds, which must end its block. Returns whether the
+    /// other side can be reached; it is then the current block.
+    pub fn branch_off(&mut self, condition: Value, then: impl FnOnce(&mut Self)) -> bool {
+        match self.b.as_int(condition) {
+            Some(0) => true,
+            Some(_) => {
+                then(self);
+                false
+            }
+            None => {
+                let (taken, label) = (self.b.label(), self.b.label());
+                self.b.branch(condition, taken, label);
+                let other = Edge { label, state: self.state.clone() };
+                self.b.place(taken);
+                then(self);
+                self.resume(other);
+                true
+            }
+        }
+    }
+
+    fn take_edges(&mut self, node: usize) -> Vec<Edge> {
+        self.frame_mut().pending.remove(&node).unwrap_or_default()
+    }
+
+    /// Returns the back edges.
+    fn run_copy(&mut self, head: usize, end: usize, copy: Copy) -> Vec<Edge> {
+        if !matches!(copy, Copy::Rest) {
+            let edge = self.park();
+            self.frame_mut().pending.entry(head + 1).or_default().push(edge);
+        }
+        let steady = std::mem::replace(&mut self.steady, matches!(copy, Copy::Steady));
+        self.path.push(copy as usize);
+        self.run_nodes(head + 1, end);
+        self.path.pop();
+        self.steady = steady;
+        self.take_edges(head)
+    }
+
+    fn run_loop(&mut self, head: usize, end: usize) {
+        let mut key = [self.path.as_slice(), &[head, self.cells.len()]].concat();
+        let peeled = self.plan.peeled.contains(&key);
+        let mut edges = self.take_edges(head);
+        if edges.is_empty() {
+            edges = self.run_copy(head, end, Copy::Rest);
+        }
+        if peeled && !edges.is_empty() {
+            self.merge(edges);
+            edges = self.run_copy(head, end, Copy::First);
+        }
+        if edges.is_empty() {
+            return;
+        }
+        self.merge(edges);
+
+        let before = (self.tally, self.b.inst_count(), self.notes.exits.len());
+        key.push(peeled.into());
+        self.run_to_fixed_point(head, end, &key, if peeled { Copy::Steady } else { Copy::Only });
+        key.pop();
+        let worth_peeling = self.tally.loops == before.0.loops
+            && self.tally.opaque_calls <= before.0.opaque_calls + 1
+            && self.b.inst_count() - before.1 <= MAX_PEELED_INSTRUCTIONS
+            && self.notes.exits.len() > before.2 + 1;
+        if worth_peeling {
+            self.plan.changed |= self.plan.peeled.insert(key);
+        }
+        self.tally.loops += 1;
+    }
+
+    fn run_to_fixed_point(&mut self, head: usize, end: usize, key: &[usize], copy: Copy) {
+        let entry = self.state.clone();
+        let mut shape = self.plan.shapes.remove(key).unwrap_or_else(|| self.first_shape(head, end));
+        shape.cover(&entry, &entry, true);
+        let label = self.label_for(&shape);
+        self.jump_in_shape(label, &shape);
+        self.place_in_shape(label, &shape, &entry);
+
+        let mut wider = shape.clone();
+        for edge in self.run_copy(head, end, copy) {
+            self.resume(edge);
+            wider.cover(&self.state, &entry, true);
+            if wider == shape {
+                self.jump_in_shape(label, &shape);
+            } else {
+                self.plan.changed = true;
+                self.b.ret(None);
+            }
+        }
+        self.plan.shapes.insert(key.to_vec(), wider);
+    }
+
+    fn first_shape(&self, head: usize, end: usize) -> Shape {
+        let mut shape = Shape::of(&self.state);
+        let frame = self.frame();
+        for operand in frame.profile.body.nodes[head..end].iter().flat_map(|node| &node.operands) {
+            if let (Place::Slot(slot), false) = (operand.place, operand.role == Role::Read) {
+                shape.expect_change(frame.first_slot + slot);
+            }
+        }
+        shape.expect_change(frame.line_slot());
+        shape
+    }
+
+    /// In stress mode, leaves before one instruction in four: often at first, then rarely.
+    fn force_exit_sometimes(&mut self, node: &Node) {
+        let Some((seed, counter)) = self.cx.assumptions.stress else { return };
+        if !FxBuildHasher.hash_one((seed, node.ip, self.frames.len())).is_multiple_of(4) {
+            return;
+        }
+        let counter = self.int(counter as i64);
+        let count = self.load_word(counter, 0, alias::RUNTIME);
+        let count = self.with_int(BinOp::Add, count, 1);
+        self.b.store(ssa_backend::Access::I64, counter, 0, count, alias::RUNTIME);
+        let (early, often, rarely) = (self.test(Cond::Lt, count, 400), self.int(3), self.int(499));
+        let period = self.b.select(early, often, rarely);
+        let stay = self.b.binary(BinOp::URem, count, period);
+        self.guard(stay, ExitReason::Forced);
+    }
+}

@@ -1,0 +1,82 @@
+//! Copies between operands, and variables that live in tables.
+
+use ssa_backend::Cond;
+
+use super::super::control::Flow;
+use super::super::emit::Pointer;
+use super::super::memory::Cell;
+use super::super::ownership::StoreOrder;
+use super::super::state::{Content, Val};
+use super::super::{Translator, alias};
+use super::Lowered;
+use crate::bytecode::{Check, Node, Op, Place};
+use crate::engine::Address;
+use crate::feedback::ExitReason;
+use crate::types::{Type, Types};
+
+impl Translator<'_> {
+    /// Reads an input whose type does not matter. A slot is taken as it is.
+    pub(super) fn read_for_copy(&mut self, node: &Node, index: usize) -> Option<Val> {
+        match node.operands[index].place {
+            Place::Member(_) => self.read(node, index),
+            _ => self.read_as(node, index, Types::ALL),
+        }
+    }
+
+    pub(super) fn lower_assignment(&mut self, node: &Node) -> Lowered {
+        let value = match node.op {
+            Op::AssignNull => Val::nil(),
+            Op::AssignBool(value) => Val::scalar(Type::Bool, self.int(value.into())),
+            Op::AssignTyped(Check::Native | Check::Script) if !self.layout().debug => self.read_for_copy(node, 1)?,
+            Op::AssignTyped(check) => self.read_declared(node, 1, check)?,
+            _ if self.slot_of(node, 0).is_some() => self.read_for_copy(node, 1)?,
+            _ => self.read(node, 1)?,
+        };
+        self.write(node, 0, value)?;
+        Some(Flow::Next)
+    }
+
+    /// Gives a temporary the tag that the next instruction relies on.
+    pub(super) fn lower_adjust(&mut self, node: &Node, ty: Type) -> Lowered {
+        let slot = self.slot_of(node, 0)?;
+        let types = self.state.content(slot).types();
+        // The VM keeps an array that is there already, and so whatever it holds.
+        let may_keep = types.has(ty) && Types::HOLDING_OBJECTS.has(ty) && ty != Type::Object;
+        if !may_keep {
+            self.replace(slot, Content::Dead(Some(ty)));
+        }
+        (!may_keep || types == ty.into()).then_some(Flow::Next)
+    }
+
+    pub(super) fn static_cell(&mut self, script: Address, index: u32, writing: bool) -> Cell {
+        let script = self.symbol(script, || "script".into());
+        let table = self.load_word(script, self.layout().script_statics, alias::OBJECTS);
+        let size = self.buffer_size(table, alias::OBJECTS);
+        let exists = self.test(Cond::Gt, size, index.into());
+        self.guard(exists, ExitReason::Bounds);
+        // The editor shares the table with a backup during a reload.
+        if writing && self.layout().editor {
+            self.guard_unshared(table);
+        }
+        Cell::new(Pointer { base: table, offset: index as i32 * self.layout().variant_bytes }, alias::STATICS)
+    }
+
+    pub(super) fn lower_static(&mut self, node: &Node) -> Lowered {
+        let index = node.immediates[0];
+        let cell = if node.op == Op::GetGlobal {
+            let globals = self.symbol(self.layout().globals as usize, || "globals".into());
+            let table = self.load_word(globals, 0, alias::OBJECTS);
+            Cell::new(Pointer { base: table, offset: index * self.layout().variant_bytes }, alias::STATICS)
+        } else {
+            let script = self.constant_operand(node, 1).filter(|class| class.is_gdscript)?.object();
+            self.static_cell(script, index as u32, node.op == Op::SetStatic)
+        };
+        if node.op == Op::SetStatic {
+            let value = self.read(node, 0)?;
+            self.store_over(cell, &value, StoreOrder::Assignment);
+            return Some(Flow::Next);
+        }
+        let value = self.read_for_output(node, cell);
+        self.produce(node, value)
+    }
+}

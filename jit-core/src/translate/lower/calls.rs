@@ -1,0 +1,195 @@
+//! Calls of script functions: inlined, or straight to their machine code.
+
+use ssa_backend::{Alias, Callee, Cond, Effects, ProcId, Type as Ty, Value};
+
+use super::super::control::Flow;
+use super::super::frames::{Call, This};
+use super::super::state::{Boxed, Content, Owner, Slot, Val};
+use super::super::{Argument, EntryKind, Signature, Translator, alias};
+use super::Lowered;
+use super::dispatch::Resolved;
+use crate::bytecode::{Node, Op};
+use crate::engine::{Action, Address};
+use crate::feedback::{ExitReason, Profile};
+use crate::types::{Type, Types};
+
+/// Sizes in nodes. Callees up to the first are always worth it.
+const TINY_CALLEE: usize = 16;
+const MAX_CALLEE: usize = 120;
+const MAX_RECURSIVE_CALLEE: usize = 24;
+const MAX_INLINED_NODES: usize = 900;
+/// `hooks.cpp` keeps this much room below the depth limit.
+const MAX_FRAMES: usize = 8;
+
+impl Translator<'_> {
+    pub(super) fn lower_call(&mut self, node: &Node) -> Lowered {
+        self.dispatch(node, |t, Resolved { resolution, object, this }| {
+            let arguments = t.read_arguments(node, node.operands.len() - 2)?;
+            // A debug build refuses to free an object during a call on it. Counted ones are never freed by hand.
+            let locks = t.layout().debug && !resolution.counted && (this.is_some() || matches!(resolution.action, Action::Method(_)));
+            let locked_id = if locks { object.object_id() } else { t.int(0) };
+            match &resolution.action {
+                Action::Function(function) => t.call_function(node, *function, this, arguments, locked_id),
+                Action::Method(method) if method.result.is_some() || node.output().is_none() => {
+                    t.call_locked_method(node, method, Some(&object), arguments, locked_id)
+                }
+                _ => None,
+            }
+        })
+    }
+
+    pub(super) fn lower_super_call(&mut self, node: &Node) -> Lowered {
+        let Action::Function(function) = self.site().targets.first()?.resolution.action else { return None };
+        let (this, unlocked) = (self.this(), self.int(0));
+        if let (Some(this), true) = (&this, self.frame().vm_owned) {
+            self.guard(this.object.object(), ExitReason::Receiver);
+        }
+        let arguments = self.read_arguments(node, node.operands.len() - 1)?;
+        self.call_function(node, function, this, arguments, unlocked)
+    }
+
+    pub(super) fn call_function(&mut self, node: &Node, function: Address, this: Option<This>, arguments: Vec<Val>, locked_id: Value) -> Lowered {
+        let profile = self.program.profile(function)?;
+        let (body, output) = (profile.body.clone(), self.output_slot(node)?);
+        let parameters = &body.snapshot.parameters;
+        let required = parameters.len() - body.snapshot.default_arguments.len().saturating_sub(1);
+        // A debug build reports a coroutine's state that is used without `await`.
+        let unawaited = body.awaits && output.is_some() && node.op != Op::Call { awaited: true };
+        let lacks_instance = this.is_none() && body.members_used > 0;
+        if body.snapshot.vararg || !(required..=parameters.len()).contains(&arguments.len()) || unawaited || lacks_instance {
+            return None;
+        }
+        let conform = |(value, declared)| self.conform_here(value, declared);
+        let arguments = arguments.iter().zip(parameters).map(conform).collect::<Option<_>>()?;
+        if let Some(this) = &this {
+            self.guard_member_count(&profile, this);
+        }
+
+        let delivery = output.map(|slot| slot - self.frame().first_slot);
+        let call = Call { profile, this, arguments, locked_id, delivery };
+        if !self.worth_inlining(&call.profile) {
+            return self.call_directly(node, call, output);
+        }
+        let caller = self.frame().profile.body.clone();
+        self.prune_for_call(&caller.live[node.next?]);
+        let Some(result) = self.inline(call) else { return Some(Flow::Done) };
+        self.deliver(node, result, output);
+        Some(Flow::Next)
+    }
+
+    /// Drops what only the call itself needed. The line stays, for backtraces.
+    fn prune_for_call(&mut self, live_after: &crate::bytecode::Live) {
+        let mut live = live_after.clone();
+        live.values.insert(self.frame().slot_count() - 1);
+        self.prune(&live);
+    }
+
+    fn worth_inlining(&self, callee: &Profile) -> bool {
+        let size = callee.body.nodes.iter().filter(|node| node.op != Op::Line).count();
+        let copies = self.frames.iter().filter(|frame| frame.profile.function == callee.function).count();
+        let limit = match copies {
+            0 if self.tally.inlined_nodes > 2 * MAX_INLINED_NODES => 0,
+            0 if self.tally.inlined_nodes > MAX_INLINED_NODES => TINY_CALLEE,
+            0 => MAX_CALLEE,
+            1 => MAX_RECURSIVE_CALLEE,
+            _ => 0,
+        };
+        size <= limit && self.frames.len() < MAX_FRAMES && !callee.body.awaits
+    }
+
+    fn call_directly(&mut self, node: &Node, call: Call, output: Option<usize>) -> Lowered {
+        let function = call.profile.function;
+        let passing = |value: &Val| Argument { ty: value.types().single(), from_heap: value.owner() == Owner::Heap };
+        let this = call.this.as_ref().map(|this| Val::Boxed(this.object.clone()));
+        let mut signature = Signature { this: this.as_ref().map(passing), arguments: call.arguments.iter().map(passing).collect() };
+        let is_own = |t: &Self, signature: &Signature| {
+            function == t.frames[0].profile.function && matches!(t.kind, EntryKind::Direct(own) if own == signature)
+        };
+        let callee = if is_own(self, &signature) {
+            Callee::Near(ProcId(0))
+        } else {
+            let word = self.program.entry_word(function, &signature).or_else(|| {
+                generalise(&mut signature, &call.profile);
+                self.program.entry_word(function, &signature)
+            })?;
+            let word = self.symbol(word, || format!("{}.entry", call.profile.body.snapshot.name));
+            let code = self.load_word(word, 0, alias::RUNTIME);
+            self.guard(code, ExitReason::Callee);
+            Callee::Address(code)
+        };
+        let depth = self.with_int(ssa_backend::BinOp::Add, self.root_depth(), self.frames.len() as i64);
+        let has_room = self.test(Cond::Lt, self.root_depth(), self.layout().depth_limit - self.frames.len() as i64);
+        self.guard(has_room, ExitReason::Depth);
+
+        let caller = self.frame().profile.body.clone();
+        self.prune_for_call(&caller.live[node.next?]);
+        self.before_opaque_call();
+        let result = self.result_slot(node, output);
+        let mut registers = vec![self.address(self.cells[result].pointer), depth];
+        registers.extend(call.this.map(|this| this.instance));
+        for (value, argument) in this.iter().chain(&call.arguments).zip(signature.this.iter().chain(&signature.arguments)) {
+            registers.extend(self.registers_of(value, argument.form()));
+        }
+        self.with_lock(call.locked_id, |t| {
+            let tag = t.b.call(callee, &registers, Some(Ty::I64), Effects::ANY).expect("a result was asked for");
+            // The callee has stored this already. Saying so lets the guards that follow use the register.
+            t.store_tag(t.cells[result], tag);
+        });
+        self.state.slots[result] = Slot::new(Content::Owned(Types::ALL));
+        self.deliver_call_result(node, result, output, &call.profile);
+        Some(Flow::Next)
+    }
+
+    fn deliver_call_result(&mut self, node: &Node, result: usize, output: Option<usize>, callee: &Profile) {
+        // A function that has no `return` with a value gives null, even after an error.
+        let returns_nothing = |node: &Node| match node.op {
+            Op::Return => node.operands[0].place == crate::bytecode::Place::Slot(crate::bytecode::NIL_SLOT),
+            Op::ReturnTyped(_) | Op::Await => false,
+            _ => true,
+        };
+        if callee.body.nodes.iter().all(returns_nothing) {
+            self.state.slots[result] = Slot::new(Content::Held(Val::nil()));
+        }
+        self.deliver(node, result, output);
+    }
+
+    pub(super) fn with_lock(&mut self, locked_id: Value, body: impl FnOnce(&mut Self)) {
+        let locks = self.b.as_int(locked_id) != Some(0);
+        let set_lock = |t: &mut Self, locked: bool| {
+            if locks {
+                let arguments = [locked_id, t.int(locked.into())];
+                t.call(t.helpers().lock, &arguments, Effects { reads: Alias::NONE, writes: alias::RUNTIME });
+            }
+        };
+        set_lock(self, true);
+        body(self);
+        set_lock(self, false);
+    }
+
+    pub(super) fn lower_bound_call(&mut self, node: &Node) -> Lowered {
+        let body = self.frame().profile.body.clone();
+        let method = body.snapshot.methods[node.immediates[1] as usize].as_ref()?;
+        let count = node.immediates[0] as usize;
+        let object: Option<Boxed> = match node.op {
+            Op::CallBind => Some(self.read_as(node, count, Type::Object.into())?.into_boxed()?),
+            _ => None,
+        };
+        match &object {
+            Some(object) if self.layout().debug => self.guard_alive(object),
+            _ => {}
+        }
+        let arguments = self.read_arguments(node, count)?;
+        self.call_method(node, method, object.as_ref(), arguments)
+    }
+}
+
+/// Turns a signature into one that most calls of the function share.
+fn generalise(signature: &mut Signature, callee: &Profile) {
+    for (argument, declared) in signature.arguments.iter_mut().zip(&callee.body.snapshot.parameters) {
+        let keeps_type = matches!(declared, crate::engine::DataType::Builtin(_)) || argument.ty.is_some_and(|ty| Types::POOLED.has(ty));
+        *argument = Argument { ty: argument.ty.filter(|_| keeps_type), ..Argument::ANY };
+    }
+    if let Some(this) = &mut signature.this {
+        this.from_heap = true;
+    }
+}

@@ -1,0 +1,106 @@
+//! `for` loops over numbers and arrays.
+
+use ssa_backend::{BinOp, Cond, Value};
+
+use super::super::control::Flow;
+use super::super::state::Val;
+use super::super::{Translator, alias};
+use super::Lowered;
+use crate::bytecode::{Iterable, Node, Op, Role};
+use crate::types::{Type, Types};
+
+impl Translator<'_> {
+    pub(super) fn lower_iteration(&mut self, node: &Node, iterable: Iterable) -> Lowered {
+        let begins = matches!(node.op, Op::IterateBegin(_));
+        self.output_slot(node)?;
+        self.slot_of(node, 0)?;
+        let ty = match iterable {
+            Iterable::Range => return self.iterate_range(node, begins),
+            Iterable::Typed(ty) => ty,
+            Iterable::Any if self.is_current("Variant::iter_next") => self.predict_one(node, 1)?,
+            Iterable::Any => return None,
+        };
+        let element = match ty {
+            Type::Int | Type::Float => Some(ty),
+            Type::Array if self.arrays_are_current() => None,
+            _ => Some(ty.packed_element().filter(|_| self.arrays_are_current())?.0),
+        };
+        let container = self.read_as(node, 1, ty.into())?;
+        if let Some(element) = element {
+            self.check_output(node, element)?;
+        }
+
+        if ty == Type::Float {
+            let (limit, one) = (container.parts()[0], self.b.f64const(1.0));
+            let (counter, more) = if begins {
+                let zero = self.b.f64const(0.0);
+                (zero, self.b.compare(Cond::Gt, limit, zero))
+            } else {
+                let counter = self.read_as(node, 0, ty.into())?.parts()[0];
+                let counter = self.b.binary(BinOp::Add, counter, one);
+                (counter, self.b.compare(Cond::ULt, counter, limit))
+            };
+            let counter = Val::scalar(ty, counter);
+            return self.advance(node, more, counter.clone(), |_| counter);
+        }
+
+        let index = if begins {
+            self.int(0)
+        } else {
+            let counter = self.read_as(node, 0, Type::Int.into())?.parts()[0];
+            self.with_int(BinOp::Add, counter, 1)
+        };
+        let counter = Val::scalar(Type::Int, index);
+        let Val::Boxed(array) = &container else {
+            let more = self.b.compare(Cond::Lt, index, container.parts()[0]);
+            return self.advance(node, more, counter.clone(), |_| counter);
+        };
+        let buffer = self.buffer_of(array);
+        let size = self.buffer_size(buffer, alias::SIZE);
+        let more = self.b.compare(Cond::Lt, index, size);
+        self.advance(node, more, counter, |t| t.load_element(node, ty, buffer, index))
+    }
+
+    fn iterate_range(&mut self, node: &Node, begins: bool) -> Lowered {
+        let [start, limit, stride] = [0, 1, 2].map(|index| {
+            self.read_as(node, index + usize::from(begins), Types::from(Type::Int)).map(|value| value.parts()[0])
+        });
+        let (start, limit, stride) = (start?, limit?, stride?);
+        self.check_output(node, Type::Int)?;
+        let counter = if begins { start } else { self.b.binary(BinOp::Add, start, stride) };
+        let (below, above) = (self.b.compare(Cond::Lt, counter, limit), self.b.compare(Cond::Gt, counter, limit));
+        // A loop with a step of zero does not begin, so it needs no case.
+        let more = match self.b.as_int(stride) {
+            Some(1..) => below,
+            Some(..=-1) => above,
+            _ => {
+                let (rising, falling) = (self.test(Cond::Gt, stride, 0), self.test(Cond::Lt, stride, 0));
+                let (up, down) = (self.both(rising, below), self.both(falling, above));
+                self.either(up, down)
+            }
+        };
+        let counter = Val::scalar(Type::Int, counter);
+        self.advance(node, more, counter.clone(), |_| counter)
+    }
+
+    /// Sets the counter, and either the loop's variable or leaves the loop.
+    fn advance(&mut self, node: &Node, more: Value, counter: Val, item: impl FnOnce(&mut Self) -> Val) -> Lowered {
+        let (counter_slot, variable) = (self.slot_of(node, 0)?, self.output_slot(node)??);
+        let continues = |t: &mut Self| {
+            // The item's guards come before any effect, and it may need protecting from the counter's old value.
+            let item = item(t);
+            let cell = t.scratch_cell();
+            let held = t.push_temporary(cell, super::super::state::Content::Held(item));
+            t.assign(counter_slot, counter.clone());
+            t.deliver(node, held, Some(variable));
+            t.finish(node, Flow::Next);
+        };
+        self.fork(more, continues, |t| {
+            if node.operands[0].role == Role::Write {
+                t.assign(counter_slot, counter.clone());
+            }
+            t.goto(node.jumps[0]);
+        });
+        Some(Flow::Done)
+    }
+}

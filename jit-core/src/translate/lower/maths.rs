@@ -1,0 +1,220 @@
+//! Operators, constructors, components and utilities: inline where there is an intrinsic, else called.
+
+use smallvec::SmallVec;
+use ssa_backend::{Alias, BinOp, Builder, Cond, Value};
+
+use super::super::control::Flow;
+use super::super::state::{Boxed, Owner, Val};
+use super::super::{Translator, alias};
+use super::builtins::{Convention, EngineCall, Reach};
+use super::{Lowered, NUMBERS};
+use crate::bytecode::{Node, Op, Place};
+use crate::engine::BuiltinQuery;
+use crate::feedback::ExitReason;
+use crate::intrinsics::{Host, Operation, Output, Unboxed};
+use crate::types::{Operator, Type, Types};
+
+/// Types that nothing can turn into a call of script, as printing an object or an array can.
+pub const INERT: Types = Types::ALL.without(Types::HOLDING_OBJECTS).without(Types::of(&[Type::Signal]));
+
+struct IntrinsicHost<'t, 'a> {
+    translator: &'t mut Translator<'a>,
+    debug_checks: bool,
+}
+
+impl Host for IntrinsicHost<'_, '_> {
+    fn builder(&mut self) -> &mut Builder {
+        &mut self.translator.b
+    }
+
+    fn require(&mut self, condition: Value) {
+        self.translator.guard(condition, ExitReason::Check);
+    }
+
+    fn debug_build(&self) -> bool {
+        self.debug_checks
+    }
+}
+
+pub fn single_types(values: &[Val]) -> Option<SmallVec<[Type; 4]>> {
+    values.iter().map(|value| value.types().single()).collect()
+}
+
+impl Translator<'_> {
+    /// Whether an engine body that a lowering stands for is as it was when the lowering was written.
+    pub(super) fn is_current(&self, body: &str) -> bool {
+        self.cx.intrinsics.is_current(body)
+    }
+
+    pub(super) fn intrinsic(&mut self, operation: Operation<'_>, values: &[Val]) -> Option<Val> {
+        let operands: Vec<Unboxed> = values.iter().map(|value| value.plain().cloned()).collect::<Option<_>>()?;
+        let intrinsic = self.cx.intrinsics.find(operation, &single_types(values)?)?;
+        // A shift has one signature, so the VM always runs it through the evaluator that checks nothing.
+        let is_shift = matches!(operation, Operation::Operator(Operator::ShiftLeft | Operator::ShiftRight));
+        let debug_checks = self.layout().debug && !is_shift;
+        Some(match intrinsic.emit(&mut IntrinsicHost { translator: self, debug_checks }, &operands) {
+            Output::Value(value) => Val::Plain(value),
+            Output::Number { is_float, bits } => {
+                let (float, int) = (self.tag(Type::Float), self.tag(Type::Int));
+                let tag = self.b.select(is_float, float, int);
+                Val::Boxed(Boxed { types: NUMBERS, tag, words: [bits, self.int(0)], owner: Owner::Lasting })
+            }
+        })
+    }
+
+    pub(super) fn lower_operator(&mut self, node: &Node) -> Lowered {
+        let operator = self.cx.abi.operator(if node.validated { node.detail? } else { node.immediates[0] as u32 })?;
+        // The VM clears the output first, which shows if that is an input or runs a destructor that changes one.
+        let output = node.operands[2].place;
+        let disturbs = |place| place == output || (matches!(place, Place::Member(_)) && self.known(node, 2).meets(Types::HOLDING_OBJECTS));
+        if !node.validated && node.operands[..2].iter().any(|operand| disturbs(operand.place)) {
+            return None;
+        }
+        let values = self.read_arguments(node, 2)?;
+        if let Some(value) = self.intrinsic(Operation::Operator(operator), &values) {
+            return self.produce(node, value);
+        }
+        if let Some(value) = self.compare_references(operator, &values[0], &values[1]) {
+            return self.produce_bool(node, value);
+        }
+        if let (Operator::In, Some(Type::Dictionary)) = (operator, values[1].types().single())
+            && let Some(found) = self.has_key(&values[1], &values[0])
+        {
+            return self.produce_bool(node, found);
+        }
+
+        let types = single_types(&values)?;
+        let all = Types::of(&types);
+        // Only the evaluators that the VM itself would run unchecked are the same in both forms.
+        let can_fail = matches!(operator, Operator::Divide | Operator::Modulo) || all.has(Type::Object);
+        if can_fail && !node.validated {
+            return None;
+        }
+        let builtin = self.cx.builtins.builtin(BuiltinQuery::Operator(operator, types[0], types[1]))?;
+        let may_run_script = all.has(Type::Object) || (operator == Operator::Modulo && !all.within(INERT));
+        let reach = if may_run_script { Reach::Opaque } else { Reach::Quiet(alias::SHARING) };
+        self.call_engine(node, EngineCall { name: operator.engine_name(), builtin: &builtin, convention: Convention::Flat, reach, values })
+    }
+
+    /// Equality and negation of values that are compared by identity, or with null.
+    fn compare_references(&mut self, operator: Operator, left: &Val, right: &Val) -> Option<Value> {
+        let (object, nil) = (Types::from(Type::Object), Types::from(Type::Nil));
+        if !matches!(operator, Operator::Equal | Operator::NotEqual | Operator::Not) || !self.is_current("OperatorEvaluatorEqualObject") {
+            return None;
+        }
+        let equal = match (left, right) {
+            (Val::Boxed(_), _) if operator == Operator::Not => {
+                (left.types() == object).then_some(())?;
+                let truth = self.truth(left);
+                return Some(self.test(Cond::Eq, truth, 0));
+            }
+            (Val::Boxed(value), other) | (other, Val::Boxed(value)) if other.types() == nil => {
+                let (is_nil, is_object) = (self.tag_is(value.tag, value.types, nil), self.tag_is(value.tag, value.types, object));
+                self.when_else(is_object, is_nil, |t| {
+                    let alive = t.is_alive(value);
+                    t.test(Cond::Eq, alive, 0)
+                })
+            }
+            (Val::Boxed(left), Val::Boxed(right)) if left.types == object && right.types == object => {
+                let ids = self.both(left.object_id(), right.object_id());
+                let (uncounted, same) = (self.test(Cond::Ge, ids, 0), self.b.compare(Cond::Eq, left.object(), right.object()));
+                self.when_else(uncounted, same, |t| {
+                    let (left, right) = (t.validated_object(left), t.validated_object(right));
+                    t.b.compare(Cond::Eq, left, right)
+                })
+            }
+            (Val::Boxed(left), Val::Boxed(right)) if left.types == right.types && left.types == Type::StringName.into() => {
+                self.b.compare(Cond::Eq, left.words[0], right.words[0])
+            }
+            _ => return None,
+        };
+        Some(if operator == Operator::Equal { equal } else { self.with_int(BinOp::Xor, equal, 1) })
+    }
+
+    pub(super) fn lower_constructor(&mut self, node: &Node) -> Lowered {
+        let ty = self.cx.abi.type_of(if node.validated { node.detail? } else { node.immediates[1] as u32 })?;
+        let arguments = self.read_arguments(node, node.operands.len() - 1)?;
+        if let [only] = arguments.as_slice()
+            && ty.lanes().is_some()
+            && only.plain().is_some()
+            && let Some(value) = self.convert(only, ty)
+        {
+            return self.produce(node, value);
+        }
+        let types = single_types(&arguments)?;
+        let query = if node.validated { BuiltinQuery::ExactConstructor(ty, &types) } else { BuiltinQuery::Constructor(ty, &types) };
+        let builtin = self.cx.builtins.builtin(query)?;
+        // A constructor's numbers are read as GDScript's own types first, so they need no range check.
+        let values: Vec<Val> = arguments.iter().zip(&builtin.parameters).map(|(value, &ty)| self.convert(value, ty)).collect::<Option<_>>()?;
+        if let Some(value) = self.intrinsic(Operation::Construct(ty), &values) {
+            return self.produce(node, value);
+        }
+        if !Types::of(&types).within(INERT) || matches!(ty, Type::Nil | Type::Object) {
+            return None;
+        }
+        let reach = Reach::Quiet(alias::SHARING);
+        self.call_engine(node, EngineCall { name: ty.engine_name(), builtin: &builtin, convention: Convention::Function, reach, values })
+    }
+
+    /// A field or an element of an unboxed value.
+    pub(super) fn lower_component(&mut self, node: &Node) -> Lowered {
+        let body = self.frame().profile.body.clone();
+        let (operation, count) = match node.op {
+            Op::GetNamed => (Operation::Get(body.name_of(node)?), 1),
+            Op::SetNamed => (Operation::Set(body.name_of(node)?), 2),
+            Op::GetKeyed => (Operation::GetIndex, 2),
+            _ => (Operation::SetIndex, 3),
+        };
+        let values = self.read_arguments(node, count)?;
+        match (self.intrinsic(operation, &values), operation) {
+            (Some(value), Operation::Get(_) | Operation::GetIndex) => self.produce(node, value),
+            (Some(changed), _) => self.write(node, 0, changed).map(|()| Flow::Next),
+            (None, Operation::Get(name)) => {
+                let builtin = self.cx.builtins.builtin(BuiltinQuery::Field(values[0].plain()?.ty, name))?;
+                let reach = Reach::Quiet(Alias::NONE);
+                self.call_engine(node, EngineCall { name, builtin: &builtin, convention: Convention::Flat, reach, values })
+            }
+            (None, _) => None,
+        }
+    }
+
+    pub(super) fn lower_utility(&mut self, node: &Node) -> Lowered {
+        let body = self.frame().profile.body.clone();
+        let (name, count) = (body.name_of(node)?, node.operands.len() - 1);
+        if node.op == Op::CallScriptUtility {
+            return if (name, count) == ("len", 1) { self.lower_length(node, 0) } else { None };
+        }
+        match (name, count) {
+            ("typeof", 1) => {
+                let value = self.read_for_copy(node, 0)?;
+                let tag = self.tag_of(&value);
+                return self.produce(node, Val::scalar(Type::Int, tag));
+            }
+            ("is_instance_valid", 1) => {
+                let value = self.read_for_copy(node, 0)?;
+                let valid = match &value {
+                    Val::Plain(_) => self.int(0),
+                    Val::Boxed(boxed) => {
+                        let is_object = self.tag_is(boxed.tag, boxed.types, Type::Object.into());
+                        self.and_then(is_object, |t| t.is_alive(boxed))
+                    }
+                };
+                return self.produce_bool(node, valid);
+            }
+            _ => {}
+        }
+
+        let builtin = self.cx.builtins.builtin(BuiltinQuery::Utility(name)).filter(|utility| utility.is_const)?;
+        let arguments = self.read_arguments(node, count)?;
+        let values = if builtin.vararg { arguments } else { self.bind_arguments(&builtin, &arguments)? };
+        if let Some(value) = self.intrinsic(Operation::Utility(name), &values) {
+            return self.produce(node, value);
+        }
+        // A utility that takes Variants reports their types' mismatch only in its checked form.
+        if builtin.vararg || builtin.parameters.contains(&Type::Nil) {
+            return None;
+        }
+        let reach = Reach::Quiet(alias::RUNTIME);
+        self.call_engine(node, EngineCall { name, builtin: &builtin, convention: Convention::Function, reach, values })
+    }
+}

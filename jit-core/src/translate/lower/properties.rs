@@ -1,0 +1,60 @@
+//! Properties of objects.
+
+use ssa_backend::{Alias, Effects};
+
+use super::super::control::Flow;
+use super::super::ownership::StoreOrder;
+use super::super::state::Owner;
+use super::super::{Translator, alias};
+use super::Lowered;
+use super::dispatch::Resolved;
+use crate::bytecode::{Node, Op};
+use crate::engine::Action;
+
+impl Translator<'_> {
+    pub(super) fn lower_property(&mut self, node: &Node) -> Lowered {
+        self.dispatch(node, |t, resolved| t.access_property(node, resolved))
+    }
+
+    fn access_property(&mut self, node: &Node, Resolved { resolution, object, this }: Resolved<'_>) -> Lowered {
+        let stored = match node.op {
+            Op::SetNamed | Op::SetNativeProperty => {
+                let value = self.read(node, node.operands.len() - 1)?;
+                Some(self.conform_here(&value, &resolution.data_type)?)
+            }
+            _ => None,
+        };
+        if node.op == Op::SetNamed && self.layout().editor {
+            self.call(self.helpers().mark_edited, &[object.object()], Effects { reads: Alias::NONE, writes: alias::RUNTIME });
+        }
+        let cell = match &resolution.action {
+            Action::Unknown => return None,
+            Action::Function(accessor) => {
+                let unlocked = self.int(0);
+                return self.call_function(node, *accessor, this, stored.into_iter().collect(), unlocked);
+            }
+            Action::Method(accessor) => return self.call_method(node, accessor, Some(&object), stored.into_iter().collect()),
+            Action::Constant(constant) => {
+                // The constant goes when its script is reloaded.
+                let value = self.constant(constant, Owner::Heap);
+                return self.produce(node, value);
+            }
+            &Action::Static { script, index } => self.static_cell(script, index, stored.is_some()),
+            &Action::Member(index) => {
+                let alias = if resolution.stable { alias::FIXED } else { alias::OBJECTS };
+                let members = self.load_word(this?.instance, self.layout().instance_members, alias);
+                self.member_cell(members, index as usize)
+            }
+        };
+        match stored {
+            Some(value) => {
+                self.store_over(cell, &value, StoreOrder::Assignment);
+                Some(Flow::Next)
+            }
+            None => {
+                let value = self.read_for_output(node, cell);
+                self.produce(node, value)
+            }
+        }
+    }
+}

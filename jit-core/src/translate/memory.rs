@@ -1,0 +1,334 @@
+//! Variants in memory, and the conversions between a value's lanes and its bits.
+
+use smallvec::SmallVec;
+use ssa_backend::{Access, Alias, BinOp, Effects, Type as Ty, UnOp, Value};
+
+use super::emit::Pointer;
+use super::state::{Boxed, Owner, Val};
+use super::{Translator, alias};
+use crate::engine::Constant;
+use crate::feedback::ExitReason;
+use crate::intrinsics::{Lanes, Unboxed};
+use crate::types::{Lane, Type, Types};
+
+const CONTAINERS: Types = Types::SHARED.without(Types::of(&[Type::Object]));
+const TWO_WORDS: Types = {
+    use Type::*;
+    Types::of(&[Rect2, Rect2i, Vector3, Vector3i, Vector4, Vector4i, Plane, Quaternion, Color, Object, Callable, Signal])
+};
+
+pub fn word_count(types: Types) -> usize {
+    1 + usize::from(types.meets(TWO_WORDS))
+}
+
+pub fn register_type(lane: Lane) -> Ty {
+    access(lane).value_type()
+}
+
+fn access(lane: Lane) -> Access {
+    match lane {
+        Lane::Bool | Lane::U8 => Access::U8,
+        Lane::I32 => Access::I32,
+        Lane::I64 => Access::I64,
+        Lane::F32 => Access::F32,
+        Lane::F64 => Access::F64,
+    }
+}
+
+pub fn lanes_of(ty: Type) -> (Lane, usize) {
+    ty.lanes().expect("the type is kept unboxed")
+}
+
+/// The memory of one Variant.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cell {
+    pub pointer: Pointer,
+    tag: Alias,
+    payload: Alias,
+    /// Replaces the other two when the Variant is read as a container.
+    handle: Option<Alias>,
+}
+
+impl Cell {
+    pub fn new(pointer: Pointer, alias: Alias) -> Self {
+        Self { pointer, tag: alias, payload: alias, handle: None }
+    }
+
+    pub fn element(pointer: Pointer) -> Self {
+        Self { pointer, tag: alias::ELEMENT_TAG, payload: alias::ELEMENT, handle: None }
+    }
+
+    pub fn member(pointer: Pointer, index: usize) -> Self {
+        let [tag, payload, handle] = alias::member(index);
+        Self { pointer, tag, payload, handle: Some(handle) }
+    }
+
+    pub fn aliases(self) -> Alias {
+        self.with_handle(self.tag | self.payload)
+    }
+
+    fn with_handle(self, alias: Alias) -> Alias {
+        alias | self.handle.unwrap_or(Alias::NONE)
+    }
+
+    fn viewed_as(self, types: Types) -> Self {
+        match self.handle {
+            Some(handle) if types.within(CONTAINERS) => Self::new(self.pointer, handle),
+            _ => self,
+        }
+    }
+}
+
+impl Translator<'_> {
+    pub fn scratch_cell(&mut self) -> Cell {
+        Cell::new(self.scratch(self.layout().variant_bytes), alias::AREA)
+    }
+
+    pub fn member_cell(&self, members: Value, index: usize) -> Cell {
+        Cell::member(Pointer { base: members, offset: index as i32 * self.layout().variant_bytes }, index)
+    }
+
+    fn payload_of(&self, cell: Cell) -> Pointer {
+        cell.pointer.plus(self.layout().variant_payload)
+    }
+
+    pub fn load_tag(&mut self, cell: Cell) -> Value {
+        self.b.load(Access::U32, cell.pointer.base, cell.pointer.offset, cell.tag)
+    }
+
+    pub fn load_lanes(&mut self, from: Pointer, lane: Lane, count: usize, alias: Alias) -> Lanes {
+        (0..count as i32).map(|i| self.b.load(access(lane), from.base, from.offset + i * lane.bytes(), alias)).collect()
+    }
+
+    pub fn store_lanes(&mut self, to: Pointer, lane: Lane, lanes: &[Value], alias: Alias) {
+        for (i, &value) in lanes.iter().enumerate() {
+            self.store_at(access(lane), to.plus(i as i32 * lane.bytes()), value, alias);
+        }
+    }
+
+    pub fn load_raw(&mut self, from: Pointer, ty: Type, alias: Alias) -> Unboxed {
+        let (lane, count) = lanes_of(ty);
+        Unboxed { ty, lanes: self.load_lanes(from, lane, count, alias) }
+    }
+
+    pub fn scratch_for(&mut self, ty: Type) -> Pointer {
+        let (lane, count) = lanes_of(ty);
+        self.scratch(lane.bytes() * count as i32)
+    }
+
+    /// Lays the value out in scratch space, as its C++ type.
+    pub fn spill_raw(&mut self, value: &Unboxed) -> Pointer {
+        let pointer = self.scratch_for(value.ty);
+        self.store_lanes(pointer, lanes_of(value.ty).0, &value.lanes, alias::AREA);
+        pointer
+    }
+
+    /// Where the C++ value of a Variant of this unboxed type lies.
+    pub fn raw_place(&mut self, cell: Cell, ty: Type) -> (Pointer, Alias) {
+        let payload = self.payload_of(cell);
+        if Types::POOLED.has(ty) {
+            (Pointer::to(self.load_word(payload.base, payload.offset, cell.payload)), alias::POOL)
+        } else {
+            (payload, cell.payload)
+        }
+    }
+
+    /// Reads a Variant that is known to have one of these types.
+    pub fn load_cell(&mut self, cell: Cell, types: Types, owner: Owner) -> Val {
+        let cell = cell.viewed_as(types);
+        if let Some(ty) = types.single().filter(|ty| ty.lanes().is_some()) {
+            let (pointer, alias) = self.raw_place(cell, ty);
+            return Val::Plain(self.load_raw(pointer, ty, alias));
+        }
+        let tag = match types.single() {
+            Some(ty) => self.tag(ty),
+            None => self.load_tag(cell),
+        };
+        let mut words = [self.int(0); 2];
+        let payload = self.payload_of(cell);
+        for (i, word) in words.iter_mut().enumerate().take(word_count(types)) {
+            *word = self.load_word(payload.base, payload.offset + 8 * i as i32, cell.payload);
+        }
+        Val::Boxed(Boxed { types, tag, words, owner: if types.within(Types::TRIVIAL) { Owner::Lasting } else { owner } })
+    }
+
+    pub fn guard_cell(&mut self, cell: Cell, possible: Types, wanted: Types) {
+        if !possible.within(wanted) {
+            let tag = self.load_tag(cell.viewed_as(wanted));
+            let fits = self.tag_is(tag, possible, wanted);
+            self.guard(fits, ExitReason::Type);
+        }
+    }
+
+    pub fn store_tag(&mut self, cell: Cell, tag: Value) {
+        self.store_at(Access::U32, cell.pointer, tag, cell.with_handle(cell.tag));
+    }
+
+    /// Writes the value's payload, without a count. A pooled value goes to scratch space.
+    pub fn store_payload(&mut self, cell: Cell, value: &Val) {
+        let payload = self.payload_of(cell);
+        match value {
+            Val::Plain(plain) if Types::POOLED.has(plain.ty) => {
+                let raw = self.spill_raw(plain);
+                let raw = self.address(raw);
+                self.store_at(Access::I64, payload, raw, cell.payload);
+            }
+            Val::Plain(plain) => self.store_lanes(payload, lanes_of(plain.ty).0, &plain.lanes, cell.payload),
+            Val::Boxed(boxed) => {
+                self.store_lanes(payload, Lane::I64, &boxed.words[..word_count(boxed.types)], cell.with_handle(cell.payload));
+            }
+        }
+    }
+
+    pub fn store_bits(&mut self, cell: Cell, value: &Val) {
+        let tag = self.tag_of(value);
+        self.store_tag(cell, tag);
+        self.store_payload(cell, value);
+    }
+
+    /// The address of a Variant that shows the value to the engine until the end of the instruction.
+    pub fn spill(&mut self, value: &Val) -> Value {
+        let cell = self.scratch_cell();
+        self.store_bits(cell, value);
+        self.address(cell.pointer)
+    }
+
+    /// Gives a cell that has the value's bits a count, or a copy, of its own.
+    pub fn retain(&mut self, cell: Cell, value: &Val) {
+        let needed = self.needs_count(value);
+        self.when(needed, false, |t| {
+            let address = t.address(cell.pointer);
+            // Only a pooled value's bits change.
+            let writes = if value.types().meets(Types::POOLED) { cell.payload | alias::POOL } else { Alias::NONE };
+            let effects = Effects { reads: cell.aliases() | alias::AREA | alias::POOL, writes: writes | alias::RUNTIME };
+            t.call(t.helpers().retain, &[address], effects);
+        });
+    }
+
+    /// Whether copying or dropping the value takes more than copying or dropping its bits.
+    pub fn needs_count(&mut self, value: &Val) -> Value {
+        match value {
+            Val::Boxed(boxed) if boxed.types == Type::Object.into() => self.is_counted(boxed),
+            _ => {
+                let tag = self.tag_of(value);
+                self.tag_is(tag, value.types(), Types::ALL.without(Types::TRIVIAL))
+            }
+        }
+    }
+
+    pub fn tag_of(&mut self, value: &Val) -> Value {
+        match value {
+            Val::Plain(plain) => self.tag(plain.ty),
+            Val::Boxed(boxed) => boxed.tag,
+        }
+    }
+
+    /// The bits of a value. An unboxed one must not be pooled.
+    pub fn to_boxed(&mut self, value: &Val) -> Boxed {
+        let plain = match value {
+            Val::Boxed(boxed) => return boxed.clone(),
+            Val::Plain(plain) => plain,
+        };
+        let lane = lanes_of(plain.ty).0;
+        let mut words = [self.int(0); 2];
+        for (i, &value) in plain.lanes.iter().enumerate() {
+            let offset = i * lane.bytes() as usize;
+            let bits = match lane {
+                Lane::F32 | Lane::F64 => self.b.unary(UnOp::FloatToBits, value),
+                Lane::I32 => self.b.unary(UnOp::Zext32, value),
+                _ => value,
+            };
+            words[offset / 8] = if offset.is_multiple_of(8) {
+                bits
+            } else {
+                let high = self.with_int(BinOp::Shl, bits, 32);
+                self.either(words[offset / 8], high)
+            };
+        }
+        Boxed { types: plain.ty.into(), tag: self.tag(plain.ty), words, owner: Owner::Lasting }
+    }
+
+    /// The same value, now known to have one of these types.
+    pub fn narrowed(&mut self, boxed: &Boxed, types: Types) -> Val {
+        let Some(ty) = types.single().filter(|ty| ty.lanes().is_some()) else {
+            let mut boxed = Boxed { types, ..boxed.clone() };
+            if let Some(ty) = types.single() {
+                boxed.tag = self.tag(ty);
+            }
+            if word_count(types) == 1 {
+                boxed.words[1] = self.int(0);
+            }
+            if types.within(Types::TRIVIAL) {
+                boxed.owner = Owner::Lasting;
+            }
+            return Val::Boxed(boxed);
+        };
+        if Types::POOLED.has(ty) {
+            return Val::Plain(self.load_raw(Pointer::to(boxed.words[0]), ty, alias::POOL));
+        }
+        let (lane, count) = lanes_of(ty);
+        let unpack = |i: usize| {
+            let offset = i * lane.bytes() as usize;
+            let word = boxed.words[offset / 8];
+            let bits = if offset.is_multiple_of(8) { word } else { self.with_int(BinOp::Shr, word, 32) };
+            match lane {
+                Lane::Bool | Lane::U8 => self.b.unary(UnOp::Zext8, bits),
+                Lane::I32 => self.b.unary(UnOp::Sext32, bits),
+                Lane::I64 => bits,
+                Lane::F32 => self.b.unary(UnOp::BitsToF32, bits),
+                Lane::F64 => self.b.unary(UnOp::BitsToF64, bits),
+            }
+        };
+        Val::Plain(Unboxed { ty, lanes: (0..count).map(unpack).collect() })
+    }
+
+    /// Guards that the value has one of these types.
+    pub fn guard_types(&mut self, value: &Val, types: Types) -> Option<Val> {
+        match value {
+            _ if value.types().within(types) => Some(value.clone()),
+            Val::Boxed(boxed) if boxed.types.meets(types) => {
+                let fits = self.tag_is(boxed.tag, boxed.types, types);
+                self.guard(fits, ExitReason::Type);
+                Some(self.narrowed(boxed, boxed.types.and(types)))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn constant(&mut self, constant: &Constant, owner: Owner) -> Val {
+        let ty = constant.ty;
+        let Some((lane, count)) = ty.lanes() else {
+            let mut words = [self.int(0); 2];
+            for (i, word) in words.iter_mut().enumerate().take(word_count(ty.into())) {
+                *word = self.int(constant.bits(8 * i, 8) as i64);
+            }
+            return Val::Boxed(Boxed { types: ty.into(), tag: self.tag(ty), words, owner });
+        };
+        let size = lane.bytes() as usize;
+        Val::Plain(Unboxed { ty, lanes: (0..count).map(|i| self.lane_constant(lane, constant.bits(i * size, size))).collect() })
+    }
+
+    fn lane_constant(&mut self, lane: Lane, bits: u64) -> Value {
+        match lane {
+            Lane::F32 => self.b.f32const(f32::from_bits(bits as u32)),
+            Lane::F64 => self.b.f64const(f64::from_bits(bits)),
+            Lane::I32 => self.int((bits as i32).into()),
+            _ => self.int(bits as i64),
+        }
+    }
+
+    /// A value of an unboxed type for a slot that nothing reads.
+    pub fn filler(&mut self, ty: Type) -> Val {
+        let (lane, count) = lanes_of(ty);
+        Val::Plain(Unboxed { ty, lanes: SmallVec::from_elem(self.lane_constant(lane, 0), count) })
+    }
+
+    /// A value whose whole payload is one word that is not an object's.
+    pub fn one_word(&mut self, ty: Type, word: Value, owner: Owner) -> Val {
+        Val::Boxed(Boxed { types: ty.into(), tag: self.tag(ty), words: [word, self.int(0)], owner })
+    }
+
+    pub fn object_value(&mut self, id: Value, object: Value, owner: Owner) -> Boxed {
+        Boxed { types: Type::Object.into(), tag: self.tag(Type::Object), words: [id, object], owner }
+    }
+}

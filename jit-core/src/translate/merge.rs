@@ -1,0 +1,217 @@
+//! Joins the states of several edges into one.
+
+use smallvec::SmallVec;
+use ssa_backend::{Label, Type as Ty, Value};
+
+use super::Translator;
+use super::memory::{lanes_of, register_type, word_count};
+use super::state::{Boxed, Content, Owner, Slot, State, Val, Visibility};
+use crate::intrinsics::Unboxed;
+use crate::types::{Type, Types};
+
+/// A block that is waiting to be told where it leads, with the state at its start.
+pub struct Edge {
+    pub label: Label,
+    pub state: State,
+}
+
+/// A slot's content without its registers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    Dead(Option<Type>),
+    Plain(Type),
+    Boxed(Types, Owner),
+    Owned(Types),
+}
+
+impl Form {
+    fn of(content: &Content) -> Self {
+        match content {
+            Content::Dead(ty) => Self::Dead(*ty),
+            Content::Held(Val::Plain(plain)) => Self::Plain(plain.ty),
+            Content::Held(Val::Boxed(boxed)) => Self::Boxed(boxed.types, boxed.owner),
+            Content::Owned(types) => Self::Owned(*types),
+        }
+    }
+
+    /// The types, and the owner if the value can be carried as bits.
+    fn as_bits(self) -> (Types, Option<Owner>) {
+        match self {
+            Self::Dead(None) => Self::Plain(Type::Nil).as_bits(),
+            Self::Dead(Some(ty)) | Self::Plain(ty) => (ty.into(), Types::TRIVIAL.has(ty).then_some(Owner::Lasting)),
+            Self::Boxed(types, owner) => (types, Some(owner)),
+            Self::Owned(types) => (types, None),
+        }
+    }
+
+    fn join(self, other: Self) -> Self {
+        let ((left, left_owner), (right, right_owner)) = (self.as_bits(), other.as_bits());
+        match (self, other) {
+            _ if self == other => self,
+            (Self::Plain(_), Self::Dead(_)) if left == right => self,
+            (Self::Dead(_), Self::Plain(_)) if left == right => other,
+            (Self::Dead(_), Self::Dead(_)) if left == right => Self::Plain(Type::Nil),
+            _ => match (left_owner, right_owner) {
+                (Some(a), Some(b)) => Self::Boxed(left.or(right), if a == b { a } else { Owner::Heap }),
+                _ => Self::Owned(left.or(right)),
+            },
+        }
+    }
+
+    /// The types of the registers that carry a value of this form.
+    pub fn registers(self) -> SmallVec<[Ty; 4]> {
+        match self {
+            Self::Plain(ty) => SmallVec::from_elem(register_type(lanes_of(ty).0), lanes_of(ty).1),
+            Self::Boxed(types, _) => SmallVec::from_elem(Ty::I64, usize::from(types.len() > 1) + word_count(types)),
+            Self::Dead(_) | Self::Owned(_) => SmallVec::new(),
+        }
+    }
+}
+
+/// What all edges into a merge can be brought to.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shape {
+    forms: Vec<Form>,
+    /// Whether a slot's registers differ between the edges.
+    varies: Vec<bool>,
+    frames: SmallVec<[Visibility; 4]>,
+}
+
+impl Shape {
+    pub fn of(state: &State) -> Self {
+        Self {
+            forms: state.slots.iter().map(|slot| Form::of(&slot.content)).collect(),
+            varies: vec![false; state.slots.len()],
+            frames: state.frames.clone(),
+        }
+    }
+
+    pub fn expect_change(&mut self, slot: usize) {
+        self.varies[slot] = true;
+    }
+
+    /// Widens the shape to cover `state`, whose registers are compared with those of `first`.
+    pub fn cover(&mut self, state: &State, first: &State, in_loop: bool) {
+        for (index, slot) in state.slots.iter().enumerate() {
+            let form = self.forms[index].join(Form::of(&slot.content));
+            self.varies[index] |= slot.content != *first.content(index) || form != Form::of(&slot.content);
+            self.forms[index] = form;
+        }
+        for (frame, other) in self.frames.iter_mut().zip(&state.frames) {
+            frame.linked |= other.linked;
+            // A loop that needs the description gets it once, before it starts.
+            frame.described = frame.linked || if in_loop { frame.described || other.described } else { frame.described && other.described };
+        }
+    }
+
+    fn varying(&self) -> impl Iterator<Item = (usize, Form)> + '_ {
+        self.forms.iter().copied().enumerate().filter(|&(index, _)| self.varies[index])
+    }
+}
+
+impl Translator<'_> {
+    /// Ends the current block, to be continued by a merge.
+    pub fn park(&mut self) -> Edge {
+        let label = self.b.label();
+        self.b.jump(label);
+        Edge { label, state: std::mem::take(&mut self.state) }
+    }
+
+    pub fn resume(&mut self, edge: Edge) {
+        self.b.place(edge.label);
+        self.state = edge.state;
+    }
+
+    pub fn merge(&mut self, mut edges: Vec<Edge>) {
+        if edges.len() == 1 {
+            return self.resume(edges.remove(0));
+        }
+        let first = edges[0].state.clone();
+        let mut shape = Shape::of(&first);
+        for edge in &edges[1..] {
+            shape.cover(&edge.state, &first, false);
+        }
+        let label = self.label_for(&shape);
+        let mut memory: Option<Vec<Slot>> = None;
+        let mut unchecked = false;
+        for edge in edges {
+            self.resume(edge);
+            self.jump_in_shape(label, &shape);
+            unchecked |= self.state.unchecked;
+            let slots = std::mem::take(&mut self.state.slots);
+            for (known, slot) in memory.iter_mut().flatten().zip(&slots) {
+                known.tag = known.tag.filter(|_| known.tag == slot.tag);
+                known.stored &= slot.stored;
+            }
+            memory.get_or_insert(slots);
+        }
+        self.place_in_shape(label, &shape, &first);
+        self.state.unchecked = unchecked;
+        for (slot, known) in self.state.slots.iter_mut().zip(memory.unwrap_or_default()) {
+            (slot.tag, slot.stored) = (known.tag, known.stored);
+        }
+    }
+
+    pub fn label_for(&mut self, shape: &Shape) -> Label {
+        let types: Vec<Ty> = shape.varying().flat_map(|(_, form)| form.registers()).collect();
+        self.b.label_with(&types)
+    }
+
+    /// Brings the state to the shape, and jumps.
+    pub fn jump_in_shape(&mut self, label: Label, shape: &Shape) {
+        for (index, wanted) in shape.frames.iter().enumerate() {
+            if wanted.linked {
+                self.link_frame(index);
+            } else if wanted.described {
+                self.describe_frame(index);
+            }
+        }
+        let mut values = Vec::new();
+        for (slot, form) in shape.varying() {
+            match (form, self.state.content(slot).clone()) {
+                (Form::Owned(_), _) => self.own(slot),
+                (Form::Dead(_), _) => {}
+                (_, Content::Held(value)) => values.extend(self.registers_of(&value, form)),
+                (_, content) => {
+                    let filler = self.filler(content.types().single().expect("a dead slot has one type"));
+                    values.extend(self.registers_of(&filler, form));
+                }
+            }
+        }
+        self.jump_with(label, values);
+    }
+
+    pub fn registers_of(&mut self, value: &Val, form: Form) -> SmallVec<[Value; 4]> {
+        let Form::Boxed(types, _) = form else { return value.parts() };
+        let parts = Val::Boxed(self.to_boxed(value)).parts();
+        parts[usize::from(types.len() == 1)..=word_count(types)].into()
+    }
+
+    /// Makes a value from registers in the order of [`Form::registers`].
+    pub fn content_from(&mut self, form: Form, registers: &mut impl Iterator<Item = Value>) -> Content {
+        let mut next = || registers.next().expect("a register for each part");
+        match form {
+            Form::Dead(ty) => Content::Dead(ty),
+            Form::Owned(types) => Content::Owned(types),
+            Form::Plain(ty) => Content::Held(Val::Plain(Unboxed { ty, lanes: (0..lanes_of(ty).1).map(|_| next()).collect() })),
+            Form::Boxed(types, owner) => {
+                let tag = types.single().map_or_else(&mut next, |ty| self.tag(ty));
+                let words = [next(), if word_count(types) == 2 { next() } else { self.int(0) }];
+                Content::Held(Val::Boxed(Boxed { types, tag, words, owner }))
+            }
+        }
+    }
+
+    /// Starts the block of a merge. Slots that do not vary are as in `first`.
+    pub fn place_in_shape(&mut self, label: Label, shape: &Shape, first: &State) {
+        let mut phis = self.place_with(label).into_iter();
+        self.state = State {
+            slots: first.slots.iter().map(|slot| Slot::new(slot.content.clone())).collect(),
+            frames: shape.frames.clone(),
+            unchecked: false,
+        };
+        for (slot, form) in shape.varying() {
+            self.state.slots[slot].content = self.content_from(form, &mut phis);
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! Turns bytecode and feedback into backend IR, by abstract interpretation.
+//!
+//! The translator walks a function's nodes with a [`state::State`] that says, for each slot of the
+//! VM's frame, where its value is: unboxed in registers, borrowed from some owner, or owned by the
+//! slot's memory. Variants are built and counts are taken only when that description has to change.
+//! Every exit carries the description, from which the runtime rebuilds the frames.
+//!
+//! A loop's head must suit its back edges, which come later. So a pass that finds a mismatch widens
+//! the head's shape in the [`control::Plan`], and translation starts over until nothing changes.
+
+mod alias;
+mod control;
+mod emit;
+mod entry;
+mod exits;
+mod frames;
+mod lower;
+mod memory;
+mod merge;
+mod operands;
+mod ownership;
+mod state;
+mod step;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use ssa_backend::{Builder, Label, Proc, Value};
+
+pub use entry::{Argument, EntryKind, Signature};
+pub use exits::{Exit, FrameRecipe, SlotRecipe};
+
+use crate::engine::{Abi, Address, Builtins};
+use crate::feedback::Profile;
+use crate::intrinsics::Intrinsics;
+use crate::types::{Type, Types};
+use control::Plan;
+use frames::Frame;
+use memory::Cell;
+use state::State;
+
+const MAX_PASSES: usize = 40;
+const MAX_INSTRUCTIONS: usize = 200_000;
+
+/// What a compilation may assume, and the memory that its code reads.
+#[derive(Clone, Copy, Debug)]
+pub struct Assumptions {
+    /// A script can read reference counts, so they must be the VM's whenever other code runs.
+    pub counts_observed: bool,
+    /// A script can hear errors, so whatever can print one can run script.
+    pub errors_observed: bool,
+    /// A byte that is 1 until the code is thrown away.
+    pub valid_flag: Address,
+    /// In stress mode: a seed, and a 64-bit counter.
+    pub stress: Option<(u64, Address)>,
+}
+
+/// The other functions, as far as a compilation needs them.
+pub trait Program {
+    /// Returns `None` for a function that stays on the VM. The code is thrown away when a profile that it used goes stale.
+    fn profile(&mut self, function: Address) -> Option<Arc<Profile>>;
+    /// The word that holds the address of the function's code for this signature, or 0 while there is none.
+    /// Returns `None` if the function has too many signatures already.
+    fn entry_word(&mut self, function: Address, signature: &Signature) -> Option<Address>;
+}
+
+pub struct Context<'a> {
+    pub abi: &'a Abi,
+    pub builtins: &'a dyn Builtins,
+    pub intrinsics: &'a Intrinsics,
+    pub assumptions: Assumptions,
+}
+
+#[derive(Default)]
+pub struct Notes {
+    pub exits: Vec<Exit>,
+    /// The functions whose code is in the procedure.
+    pub functions: Vec<Address>,
+    /// The function and node of each instruction that the VM runs on the code's behalf.
+    pub stepped: Vec<(Address, usize)>,
+    /// Names for the addresses in the code.
+    pub symbols: FxHashMap<i64, String>,
+}
+
+pub fn translate(
+    context: &Context<'_>,
+    program: &mut dyn Program,
+    root: &Arc<Profile>,
+    kind: &EntryKind,
+) -> Result<(Proc, Notes), String> {
+    let mut plan = Plan::default();
+    for _ in 0..MAX_PASSES {
+        plan.changed = false;
+        let mut translator = Translator {
+            cx: context,
+            program,
+            plan: &mut plan,
+            kind,
+            b: Builder::new(&kind.parameter_types()),
+            state: State::default(),
+            cells: Vec::new(),
+            frames: Vec::new(),
+            depth: None,
+            area: Area::default(),
+            decline: None,
+            assumed: SmallVec::new(),
+            refinements: SmallVec::new(),
+            path: Vec::new(),
+            steady: false,
+            tally: Tally::default(),
+            notes: Notes::default(),
+        };
+        translator.translate_root(root);
+        let Translator { mut b, area, notes, .. } = translator;
+        if b.inst_count() > MAX_INSTRUCTIONS {
+            return Err(format!("too large: over {MAX_INSTRUCTIONS} instructions"));
+        }
+        if !plan.changed {
+            let start = b.reserve_stack(area.size as u32);
+            assert_eq!(start, 0, "the translator is the only user of the stack area");
+            return Ok((b.finish(), notes));
+        }
+    }
+    Err("too large: its loops do not settle".into())
+}
+
+/// The native stack area. Frames and scratch space are allocated like a stack, so sibling users share it.
+#[derive(Default)]
+struct Area {
+    top: i32,
+    size: i32,
+}
+
+/// Running totals, from which heuristics read what a stretch of code contained.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    loops: usize,
+    opaque_calls: usize,
+    inlined_nodes: usize,
+}
+
+struct Translator<'a> {
+    cx: &'a Context<'a>,
+    program: &'a mut dyn Program,
+    plan: &'a mut Plan,
+    kind: &'a EntryKind,
+    b: Builder,
+    state: State,
+    /// The memory of each slot in `state`.
+    cells: Vec<Cell>,
+    /// The root frame, then those that are being inlined.
+    frames: Vec<Frame>,
+    /// The call depth of the root frame.
+    depth: Option<Value>,
+    area: Area,
+    /// Where failed guards go before the code has taken over the call.
+    decline: Option<Label>,
+    /// The types that the current arm of a type switch has picked, by operand.
+    assumed: SmallVec<[(usize, Type); 2]>,
+    /// Slots that the current instruction has written, with the types to guard once it is complete.
+    refinements: SmallVec<[(usize, Types); 2]>,
+    /// Tells apart the copies of a loop that inlining and peeling make.
+    path: Vec<usize>,
+    /// Whether this is a loop whose first iteration was peeled.
+    steady: bool,
+    tally: Tally,
+    notes: Notes,
+}

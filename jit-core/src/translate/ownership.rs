@@ -1,0 +1,305 @@
+//! Moves slots between holding, borrowing and owning their values.
+//!
+//! A borrowed value takes no count. It gets one just before its owner could go away: when the owning
+//! slot is overwritten, the borrower takes that slot's count over, and before a release or a call
+//! that could reach the heap, every borrower from the heap is *protected*. So each value dies exactly
+//! when the VM would have dropped its last count.
+
+use ssa_backend::{Alias, Effects};
+
+use super::memory::Cell;
+use super::state::{Content, Owner, Slot, Val};
+use super::{Translator, alias};
+use crate::bytecode::Live;
+use crate::types::{Type, Types};
+
+/// The engine operation whose order of effects a store to the heap keeps.
+#[derive(Clone, Copy, PartialEq)]
+pub enum StoreOrder {
+    Assignment,
+    ArrayElement,
+}
+
+impl Translator<'_> {
+    /// Adds a slot that belongs to no frame. `drop_temporary` removes it.
+    pub fn push_temporary(&mut self, cell: Cell, content: Content) -> usize {
+        self.cells.push(cell);
+        self.state.slots.push(Slot::new(content));
+        self.cells.len() - 1
+    }
+
+    pub fn drop_temporary(&mut self) {
+        self.vacate(self.cells.len() - 1);
+        self.cells.pop();
+        self.state.slots.pop();
+    }
+
+    /// The slot's value, borrowed.
+    pub fn slot_value(&mut self, slot: usize) -> Val {
+        match self.state.content(slot).clone() {
+            Content::Held(value) => value,
+            Content::Owned(types) => self.load_cell(self.cells[slot], types, Owner::Slot(slot)),
+            Content::Dead(None) => Val::nil(),
+            Content::Dead(Some(ty)) => {
+                let address = self.address(self.cells[slot].pointer);
+                let arguments = [address, self.tag(ty)];
+                self.call(self.helpers().init, &arguments, Effects { reads: Alias::NONE, writes: self.cells[slot].aliases() });
+                self.state.set(slot, Content::Owned(ty.into()));
+                self.slot_value(slot)
+            }
+        }
+    }
+
+    /// Guards that the slot has one of these types, and unboxes it if that needs no release.
+    pub fn narrow(&mut self, slot: usize, wanted: Types) -> Option<()> {
+        match self.state.content(slot).clone() {
+            Content::Owned(types) if types.meets(wanted) => {
+                let cell = self.cells[slot];
+                self.guard_cell(cell, types, wanted);
+                let types = types.and(wanted);
+                self.state.slots[slot].content = Content::Owned(types);
+                if types.within(Types::TRIVIAL) {
+                    let value = self.load_cell(cell, types, Owner::Lasting);
+                    self.state.change_owner(Owner::Slot(slot), Owner::Lasting);
+                    self.state.slots[slot] = Slot { content: Content::Held(value), tag: types.single(), stored: true };
+                }
+            }
+            Content::Held(value) => {
+                let value = self.guard_types(&value, wanted)?;
+                let slot = &mut self.state.slots[slot];
+                slot.stored &= !value.types().meets(Types::POOLED);
+                slot.content = Content::Held(value);
+            }
+            content => return content.types().within(wanted).then_some(()),
+        }
+        Some(())
+    }
+
+    /// Makes the slot's memory show its value, for the engine to read during this instruction.
+    pub fn expose(&mut self, slot: usize) {
+        let value = match self.state.content(slot).clone() {
+            Content::Owned(_) => return,
+            Content::Held(_) if self.state.slots[slot].stored => return,
+            Content::Held(value) => value,
+            Content::Dead(ty) => {
+                let ty = ty.unwrap_or(Type::Nil);
+                if Types::TRIVIAL.has(ty) {
+                    self.expose_tag(slot, ty);
+                } else {
+                    self.slot_value(slot);
+                }
+                return;
+            }
+        };
+        let cell = self.cells[slot];
+        match value.types().single() {
+            Some(ty) => self.expose_tag(slot, ty),
+            None => {
+                let tag = self.tag_of(&value);
+                self.store_tag(cell, tag);
+                self.state.slots[slot].tag = None;
+            }
+        }
+        self.store_payload(cell, &value);
+        self.state.slots[slot].stored = value.plain().is_none_or(|plain| !Types::POOLED.has(plain.ty));
+    }
+
+    pub fn expose_tag(&mut self, slot: usize, ty: Type) {
+        if self.state.slots[slot].tag != Some(ty) {
+            let tag = self.tag(ty);
+            self.store_tag(self.cells[slot], tag);
+            self.state.slots[slot].tag = Some(ty);
+        }
+    }
+
+    /// Makes the slot's memory a Variant that the engine may change or release.
+    pub fn own(&mut self, slot: usize) {
+        self.expose(slot);
+        if let Content::Held(value) = self.state.content(slot).clone() {
+            self.retain(self.cells[slot], &value);
+        }
+        let types = self.state.content(slot).types();
+        self.state.slots[slot] = Slot::new(Content::Owned(types));
+    }
+
+    /// Gives a count to each value of these types that is borrowed from the heap.
+    pub fn protect(&mut self, types: Types) {
+        for slot in self.state.borrowers(Owner::Heap) {
+            let Content::Held(Val::Boxed(boxed)) = self.state.content(slot).clone() else { continue };
+            if boxed.owner != Owner::Heap || !boxed.types.meets(types) {
+                continue;
+            }
+            self.own(slot);
+            // One count serves all copies. A pooled value has been copied, so its bits are no longer the same.
+            if !boxed.types.meets(Types::POOLED) {
+                for other in self.state.slots.iter_mut().filter_map(|other| other.content.borrowed()) {
+                    if *other == boxed {
+                        other.owner = Owner::Slot(slot);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Prepares for code that can run scripts, and so do anything.
+    pub fn before_opaque_call(&mut self) {
+        self.protect(Types::ALL);
+        if self.cx.assumptions.counts_observed {
+            for slot in 0..self.state.slots.len() {
+                if matches!(self.state.content(slot), Content::Held(value) if value.types().has(Type::Object)) {
+                    self.own(slot);
+                }
+            }
+        }
+        self.link_frames();
+        self.state.unchecked = true;
+        self.tally.opaque_calls += 1;
+    }
+
+    /// Prepares for the release of a value of these types, and returns what it may touch.
+    fn before_release(&mut self, cell: Cell, types: Types) -> Effects {
+        if types.meets(Types::HOLDING_OBJECTS) {
+            self.before_opaque_call();
+            Effects::ANY
+        } else {
+            self.protect(if types.has(Type::PackedStringArray) { types.or(Type::String.into()) } else { types });
+            Effects { reads: Alias::ALL, writes: cell.aliases() | alias::SHARING }
+        }
+    }
+
+    fn release(&mut self, cell: Cell, types: Types) {
+        if types.within(Types::TRIVIAL) {
+            return;
+        }
+        let effects = self.before_release(cell, types);
+        let needed = if types.meets(Types::TRIVIAL) || types == Type::Object.into() {
+            let value = self.load_cell(cell, types, Owner::Heap);
+            self.needs_count(&value)
+        } else {
+            self.int(1)
+        };
+        self.when(needed, false, |t| {
+            let arguments = [t.address(cell.pointer), t.current_depth()];
+            t.call(t.helpers().release, &arguments, effects);
+        });
+    }
+
+    /// Passes an owned slot's count to a slot that borrows from it, if there is one.
+    pub fn hand_over(&mut self, slot: usize) {
+        let Some(&heir) = self.state.borrowers(Owner::Slot(slot)).first() else { return };
+        self.expose(heir);
+        let types = self.state.content(heir).types();
+        self.state.slots[heir] = Slot::new(Content::Owned(types));
+        self.state.change_owner(Owner::Slot(slot), Owner::Slot(heir));
+        self.state.set(slot, Content::Dead(None));
+    }
+
+    /// Ends the slot's hold on its value.
+    pub fn vacate(&mut self, slot: usize) {
+        self.replace(slot, Content::Dead(None));
+    }
+
+    pub fn assign(&mut self, slot: usize, value: Val) {
+        if value.owner() == Owner::Slot(slot) {
+            self.state.slots[slot].content = Content::Owned(value.types());
+        } else {
+            self.replace(slot, Content::Held(value));
+        }
+    }
+
+    pub fn replace(&mut self, slot: usize, content: Content) {
+        self.hand_over(slot);
+        let Content::Owned(types) = *self.state.content(slot) else { return self.state.set(slot, content) };
+        let mut cell = self.cells[slot];
+        // The new value may need the slot's memory for a count of its own before the old one goes.
+        if matches!(content, Content::Held(Val::Boxed(_))) && !types.within(Types::TRIVIAL) {
+            let old = self.load_bits(cell, types);
+            cell = self.scratch_cell();
+            self.store_bits(cell, &old);
+        }
+        self.state.slots[slot] = Slot::new(content);
+        self.release(cell, types);
+    }
+
+    /// Reads a Variant without unboxing it, in order to move it.
+    pub fn load_bits(&mut self, cell: Cell, types: Types) -> Val {
+        self.load_cell(cell, if types.within(Types::POOLED) { types.or(Type::Nil.into()) } else { types }, Owner::Heap)
+    }
+
+    /// Stores a value into a cell of the heap whose old content needs no release.
+    pub fn fill_cell(&mut self, cell: Cell, value: &Val) {
+        self.store_bits(cell, value);
+        match value.owner() {
+            // A slot that is done with its count passes it on, and borrows the value back.
+            Owner::Slot(slot) if self.state.owns(slot) && self.is_spent(slot) => {
+                let borrowed = self.slot_value(slot);
+                self.state.set(slot, Content::Held(borrowed));
+                self.state.change_owner(Owner::Slot(slot), Owner::Heap);
+            }
+            _ => self.retain(cell, value),
+        }
+    }
+
+    /// Stores a value into a cell of the heap, which is expected to hold one of the `old` types.
+    pub fn store_to_heap(&mut self, cell: Cell, value: &Val, old: Types, order: StoreOrder) {
+        if let Some(plain) = value.plain().filter(|plain| old == plain.ty.into()) {
+            self.guard_cell(cell, Types::ALL, old);
+            self.protect(old.and(Types::POOLED));
+            let (pointer, alias) = self.raw_place(cell, plain.ty);
+            return self.store_lanes(pointer, super::memory::lanes_of(plain.ty).0, &plain.lanes, alias);
+        }
+        if old.within(Types::TRIVIAL) {
+            self.guard_cell(cell, Types::ALL, Types::TRIVIAL);
+            return self.fill_cell(cell, value);
+        }
+        let old = if old.meets(Types::HOLDING_OBJECTS) { Types::ALL } else { old.or(Types::TRIVIAL) };
+        self.guard_cell(cell, Types::ALL, old);
+        let mut effects = self.before_release(cell, old);
+        effects.writes = effects.writes | alias::POOL;
+        let helper = match order {
+            StoreOrder::Assignment => self.helpers().assign,
+            StoreOrder::ArrayElement => self.helpers().assign_element,
+        };
+        let arguments = [self.address(cell.pointer), self.spill(value), self.current_depth()];
+        self.call(helper, &arguments, effects);
+    }
+
+    /// Forgets the values of the current frame that nothing reads and whose lifetime nothing can observe.
+    pub fn prune(&mut self, live: &Live) {
+        let (first, count) = (self.frame().first_slot, self.frame().slot_count());
+        let counts_observed = self.cx.assumptions.counts_observed;
+        for index in (0..count).filter(|&index| !live.values.contains(index)) {
+            let slot = &mut self.state.slots[first + index];
+            let types = slot.content.types();
+            let droppable = match &slot.content {
+                Content::Dead(_) => true,
+                Content::Held(value) if value.owner() == Owner::Lasting => !(counts_observed && types.has(Type::Object)),
+                Content::Held(_) => !types.meets(Types::HOLDING_OBJECTS),
+                Content::Owned(_) => types.within(Types::TRIVIAL),
+            };
+            let tag = if live.tags.contains(index) { types.single().map(Some) } else { Some(None) };
+            if let (true, Some(tag)) = (droppable, tag) {
+                if matches!(slot.content, Content::Owned(_)) {
+                    self.state.change_owner(Owner::Slot(first + index), Owner::Lasting);
+                }
+                self.state.set(first + index, Content::Dead(tag));
+            }
+        }
+    }
+
+    /// Releases early what would otherwise make a merge keep values in memory: dead strings and the like,
+    /// and the pool space of values that fit in registers.
+    pub fn tidy(&mut self, live: &Live) {
+        let first = self.frame().first_slot;
+        for index in 0..self.frame().slot_count() {
+            let Content::Owned(types) = *self.state.content(first + index) else { continue };
+            let Some(ty) = types.single().filter(|_| !types.meets(Types::HOLDING_OBJECTS)) else { continue };
+            if !live.values.contains(index) {
+                self.replace(first + index, Content::Dead(live.tags.contains(index).then_some(ty)));
+            } else if ty.lanes().is_some() {
+                let value = self.slot_value(first + index);
+                self.assign(first + index, value);
+            }
+        }
+    }
+}

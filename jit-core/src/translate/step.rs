@@ -1,0 +1,87 @@
+//! The lowering that every instruction has: put its operands in memory, and let the VM run it.
+
+use ssa_backend::{Cond, Effects};
+
+use super::Translator;
+use super::control::Flow;
+use super::state::{Content, Owner, Slot};
+use crate::bytecode::{FIRST_LOCAL, Node, Op, Role};
+use crate::feedback::ExitReason;
+use crate::types::Types;
+
+impl Translator<'_> {
+    pub fn step(&mut self, node: &Node) -> Flow {
+        let body = self.frame().profile.body.clone();
+        self.notes.stepped.push((self.frame().profile.function, self.frame().node));
+        self.before_opaque_call();
+        if node.op == Op::Await {
+            (self.frame().first_slot + FIRST_LOCAL..self.frame().line_slot()).for_each(|slot| self.own(slot));
+        }
+        let changed: Vec<(usize, Types)> = (0..node.operands.len()).filter_map(|index| self.prepare_change(node, index)).collect();
+        for index in node.inputs() {
+            if let Some(slot) = self.slot_of(node, index) {
+                self.expose(slot);
+            }
+        }
+
+        self.describe_frame(self.frames.len() - 1);
+        let arguments = [self.address(self.frame().descriptor), self.int(node.ip.into()), self.current_depth()];
+        let reached = self.call_for_word(self.helpers().step, &arguments, Effects::ANY);
+        for (slot, types) in changed {
+            self.state.slots[slot] = Slot::new(Content::Owned(types));
+        }
+
+        let jumps = if node.op == Op::Await { &[][..] } else { &node.jumps };
+        let is_at = |t: &mut Self, target: usize| t.test(Cond::Eq, reached, body.nodes[target].ip.into());
+        for &target in jumps {
+            let jumped = is_at(self, target);
+            self.branch_off(jumped, |t| t.goto(target));
+        }
+        let ended = |t: &mut Self| {
+            t.state.set(t.frame().result_slot(), Content::Owned(Types::ALL));
+            t.return_from_frame();
+        };
+        let Some(next) = node.next else {
+            ended(self);
+            return Flow::Done;
+        };
+        if node.op == Op::Await {
+            let suspended = self.test(Cond::Lt, reached, 0);
+            self.branch_off(suspended, ended);
+        } else {
+            let went_on = is_at(self, next);
+            self.guard(went_on, ExitReason::Error);
+        }
+        for index in (0..node.operands.len()).filter(|&index| node.operands[index].role != Role::Read) {
+            if node.operands[index].role != Role::Ignored {
+                self.refine(node, index);
+            }
+        }
+        Flow::Next
+    }
+
+    /// Readies a slot that the VM is about to change. Returns it with the types that it can have afterwards.
+    fn prepare_change(&mut self, node: &Node, index: usize) -> Option<(usize, Types)> {
+        let (slot, role) = (self.slot_of(node, index)?, node.operands[index].role);
+        let types = self.state.content(slot).types();
+        let iterates = matches!(node.op, Op::IterateBegin(_) | Op::Iterate(_));
+        if matches!(role, Role::Read | Role::Ignored) || (role == Role::Mutate && !iterates && types.within(Types::SHARED)) {
+            return None;
+        }
+        // A loop that ends leaves its variable as it was.
+        let is_input = node.inputs().any(|input| self.slot_of(node, input) == Some(slot));
+        if role == Role::Write && !iterates && !is_input && node.op != Op::Await {
+            self.hand_over(slot);
+            if !self.state.owns(slot) {
+                self.state.set(slot, Content::Dead(None));
+            }
+        }
+        self.own(slot);
+        for borrower in self.state.borrowers(Owner::Slot(slot)) {
+            self.own(borrower);
+        }
+        // A validated call whose result is a Variant writes the tag as well.
+        let keeps_type = role == Role::Mutate && !iterates;
+        Some((slot, if keeps_type { types } else { Types::ALL }))
+    }
+}

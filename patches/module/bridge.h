@@ -1,0 +1,48 @@
+// The functions that the compiler calls. `cxx-bridge/src/ffi.rs` describes them, and defines the
+// structures. This file names nothing of the engine, so that Cargo can compile against it.
+
+#pragma once
+
+#include "rust/cxx.h"
+
+#include <cstddef>
+#include <cstdint>
+
+namespace gdjit {
+
+struct Builtin;
+struct Fact;
+struct FunctionSnapshot;
+struct Receiver;
+struct Resolution;
+enum class Access : uint8_t;
+enum class BuiltinKind : uint8_t;
+
+rust::Vec<Fact> layout_facts();
+rust::Vec<Fact> helper_addresses();
+
+FunctionSnapshot snapshot(size_t p_function);
+Builtin find_builtin(BuiltinKind p_kind, uint32_t p_subject, rust::Str p_name, rust::Slice<const uint32_t> p_types);
+Receiver identify(size_t p_variant);
+Resolution resolve(size_t p_function, Access p_access, size_t p_variant, uint32_t p_name);
+size_t member_address(size_t p_variant, uint32_t p_index);
+size_t element_address(size_t p_array, size_t p_index);
+
+void set_budget(size_t p_function, int32_t p_budget);
+void set_entry(size_t p_function, size_t p_entry);
+uint64_t entry_count(size_t p_function);
+void park_script_of(size_t p_function);
+
+void run_frame(size_t p_frame, bool p_single_step);
+void link_frame(size_t p_frame);
+void destroy_frame(size_t p_frame);
+uint32_t variant_tag(size_t p_variant);
+void init_variant(size_t p_variant, uint32_t p_type);
+void copy_variant(size_t p_variant, uint32_t p_type, rust::Slice<const uint8_t> p_bytes, bool p_pooled);
+void destroy_variant(size_t p_variant);
+void move_variant(size_t p_to, size_t p_from);
+int32_t call_depth();
+void set_call_depth(int32_t p_depth);
+bool has_stack_room();
+
+} // namespace gdjit

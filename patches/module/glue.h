@@ -1,0 +1,70 @@
+// Shared by the module's own files.
+
+#pragma once
+
+#include "../gdscript.h"
+
+#include "gen/ffi.h"
+
+#include "core/variant/container_type_validate.h"
+#include "core/variant/variant_internal.h"
+
+namespace GDScriptJit {
+
+// The budget of a function that has not run yet.
+inline int32_t first_budget = INT32_MAX;
+// Native code starts no frame at this depth or deeper; the VM reports overflows.
+inline int32_t depth_limit = 0;
+// The first word of every `GDScriptInstance`, which tells it from other languages' instances.
+inline const void *instance_vtable = nullptr;
+
+// `ArrayPrivate` and `DictionaryPrivate` are defined in source files. Their fingerprints tell when these shapes are stale.
+struct ArrayShape {
+	SafeRefCount refcount;
+	Vector<Variant> array;
+	Variant *read_only;
+	ContainerTypeValidate typed;
+};
+
+struct DictionaryShape {
+	SafeRefCount refcount;
+	Variant *read_only;
+	HashMap<Variant, Variant, HashMapHasherDefault, StringLikeVariantComparator> variant_map;
+	ContainerTypeValidate typed_key;
+	ContainerTypeValidate typed_value;
+};
+
+// Tells the compiler of a name in a script by which that script could see through an optimisation.
+void name_used(const StringName &p_name);
+void name_used(const String &p_name);
+
+inline GDScriptInstance *instance_of(const Object *p_object) {
+	ScriptInstance *instance = p_object->script_instance;
+	return instance && *reinterpret_cast<const void *const *>(instance) == instance_vtable ? static_cast<GDScriptInstance *>(instance) : nullptr;
+}
+
+template <typename T>
+T *at(size_t p_address) {
+	return reinterpret_cast<T *>(p_address);
+}
+
+template <typename T>
+size_t address_of(T *p_pointer) {
+	return reinterpret_cast<size_t>(p_pointer);
+}
+
+template <typename T>
+void copy_tightly(const LocalVector<T> &p_from, TightLocalVector<T> &r_to) {
+	r_to.reserve(p_from.size());
+	for (const T &item : p_from) {
+		r_to.push_back(item);
+	}
+}
+
+// Plain copies of engine data.
+rust::String describe(const String &p_text);
+gdjit::Constant describe(const Variant &p_value);
+gdjit::DataType describe(const GDScriptDataType &p_type);
+gdjit::Builtin describe(const MethodBind *p_method);
+
+} // namespace GDScriptJit

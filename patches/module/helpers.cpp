@@ -1,0 +1,267 @@
+// Engine operations with plain function addresses, for generated code and for leaving it.
+
+#include "glue.h"
+
+namespace GDScriptJit {
+
+static ArrayShape &shape_of(Variant *p_array) {
+	return *reinterpret_cast<ArrayShape *>(VariantInternal::get_array(p_array)->_p);
+}
+
+// Whether a change of the count concerns no binding, extension or other language.
+static _FORCE_INLINE_ bool counts_alone(const RefCounted *p_object) {
+	return !p_object->_instance_bindings && !p_object->_extension && (!p_object->script_instance || instance_of(p_object));
+}
+
+// Makes a Variant own the value whose bits it holds. Someone else keeps that value alive meanwhile.
+static void retain(Variant *p_variant) {
+	if (p_variant->type == Variant::OBJECT) {
+		const Variant::ObjData &data = p_variant->_get_obj();
+		if (data.id.is_ref_counted()) {
+			RefCounted *object = static_cast<RefCounted *>(data.obj);
+			if (likely(counts_alone(object))) {
+				object->refcount.count.increment();
+			} else {
+				object->reference();
+			}
+		}
+		return;
+	}
+	alignas(Variant) uint8_t copy[sizeof(Variant)];
+	memnew_placement(copy, Variant(*p_variant));
+	memcpy(static_cast<void *>(p_variant), copy, sizeof(Variant));
+}
+
+static void release(Variant *p_variant, int64_t p_depth) {
+	if (p_variant->type == Variant::OBJECT) {
+		const Variant::ObjData &data = p_variant->_get_obj();
+		if (!data.id.is_ref_counted()) {
+			return;
+		}
+		// One atomic operation, after which the object is not touched. The last reference goes the engine's way.
+		RefCounted *object = static_cast<RefCounted *>(data.obj);
+		std::atomic<uint32_t> &count = object->refcount.count.value;
+		uint32_t seen = count.load(std::memory_order_relaxed);
+		if (seen > 1 && counts_alone(object) && count.compare_exchange_strong(seen, seen - 1, std::memory_order_acq_rel)) {
+			return;
+		}
+	}
+	call_depth = p_depth;
+	p_variant->~Variant();
+}
+
+// `Variant::operator=`, with cheaper counts between objects.
+static void assign(Variant *p_to, const Variant *p_from, int64_t p_depth) {
+	if (p_to->type != Variant::OBJECT || p_from->type != Variant::OBJECT) {
+		call_depth = p_depth;
+		*p_to = *p_from;
+	} else if (p_to->_get_obj().id != p_from->_get_obj().id) {
+		alignas(Variant) uint8_t old[sizeof(Variant)];
+		memcpy(old, static_cast<void *>(p_to), sizeof(Variant));
+		p_to->_get_obj() = p_from->_get_obj();
+		retain(p_to);
+		release(reinterpret_cast<Variant *>(old), p_depth);
+	}
+}
+
+// As `Array::set` stores an element: the old value goes before the new one shows.
+static void assign_element(Variant *p_to, const Variant *p_from, int64_t p_depth) {
+	alignas(Variant) uint8_t copy[sizeof(Variant)];
+	memcpy(copy, static_cast<const void *>(p_from), sizeof(Variant));
+	retain(reinterpret_cast<Variant *>(copy));
+	release(p_to, p_depth);
+	memcpy(static_cast<void *>(p_to), copy, sizeof(Variant));
+}
+
+static void init(Variant *p_variant, int64_t p_type) {
+	VariantInternal::initialize(memnew_placement(p_variant, Variant), Variant::Type(p_type));
+}
+
+static _FORCE_INLINE_ void run(GdjitFrame *p_frame, bool p_single_step) {
+	p_frame->single_step = p_single_step;
+	Callable::CallError error;
+	static_cast<GDScriptFunction *>(p_frame->function)->execute<true>(static_cast<GDScriptInstance *>(p_frame->instance), nullptr, 0, error, static_cast<GDScriptFunction::CallState *>(p_frame->state), p_frame);
+}
+
+static int64_t step(GdjitFrame *p_frame, int64_t p_ip, int64_t p_depth) {
+	call_depth = p_depth;
+	p_frame->ip = p_ip;
+	run(p_frame, true);
+	return p_frame->ip;
+}
+
+static void lock(uint64_t p_id, int64_t p_locked) {
+#ifdef DEBUG_ENABLED
+	if (Object *object = ObjectDB::get_instance(ObjectID(p_id))) {
+		p_locked ? object->_lock_index.ref() : object->_lock_index.unref();
+	}
+#endif
+}
+
+static void link(GdjitFrame *p_frame) {
+	if (p_frame->locked_id) {
+		lock(p_frame->locked_id, true);
+	}
+	GDScriptLanguage::get_singleton()->enter_function(reinterpret_cast<GDScriptLanguage::CallLevel *>(p_frame->level), static_cast<GDScriptInstance *>(p_frame->instance),
+			static_cast<GDScriptFunction *>(p_frame->function), static_cast<Variant *>(p_frame->stack), &p_frame->ip, &p_frame->line);
+}
+
+static void unlink(GdjitFrame *p_frame) {
+	GDScriptLanguage::get_singleton()->exit_function();
+	if (p_frame->locked_id) {
+		lock(p_frame->locked_id, false);
+	}
+}
+
+static void mark_edited(Object *p_object) {
+#ifdef TOOLS_ENABLED
+	p_object->_edited = true;
+#endif
+}
+
+template <typename T>
+static void make_room_in(Vector<T> &r_elements, int64_t p_extra) {
+	r_elements.ptrw();
+	CRASH_COND(r_elements.reserve(r_elements.size() + p_extra));
+}
+
+// Gives an array a buffer of its own, with space for more elements.
+static void make_room(Variant *p_array, int64_t p_extra) {
+	switch (p_array->get_type()) {
+#define PACKED(m_tag, m_element) \
+	case Variant::m_tag:         \
+		return make_room_in(VariantInternalAccessor<Vector<m_element>>::get(p_array), p_extra)
+		PACKED(PACKED_BYTE_ARRAY, uint8_t);
+		PACKED(PACKED_INT32_ARRAY, int32_t);
+		PACKED(PACKED_INT64_ARRAY, int64_t);
+		PACKED(PACKED_FLOAT32_ARRAY, float);
+		PACKED(PACKED_FLOAT64_ARRAY, double);
+		PACKED(PACKED_STRING_ARRAY, String);
+		PACKED(PACKED_VECTOR2_ARRAY, Vector2);
+		PACKED(PACKED_VECTOR3_ARRAY, Vector3);
+		PACKED(PACKED_COLOR_ARRAY, Color);
+		PACKED(PACKED_VECTOR4_ARRAY, Vector4);
+#undef PACKED
+		default:
+			return make_room_in(shape_of(p_array).array, p_extra);
+	}
+}
+
+static int64_t truth(const Variant *p_variant) {
+	return p_variant->booleanize();
+}
+
+static int64_t is_type(const GDScriptDataType *p_type, const Variant *p_variant) {
+	return p_type->is_type(*p_variant);
+}
+
+static void call_method(const MethodBind *p_method, Object *p_object, const Variant **p_args, Variant *r_result, int64_t p_depth) {
+	call_depth = p_depth;
+	p_method->validated_call(p_object, p_args, r_result);
+}
+
+static void call_method_raw(const MethodBind *p_method, Object *p_object, const void **p_args, void *r_result, int64_t p_depth) {
+	call_depth = p_depth;
+	p_method->ptrcall(p_object, p_args, r_result);
+}
+
+static void set_depth(int64_t p_depth) {
+	call_depth = p_depth;
+}
+
+static const Variant *dictionary_find(const DictionaryShape *p_dictionary, const Variant *p_key) {
+	return p_dictionary->variant_map.getptr(*p_key);
+}
+
+static Variant *dictionary_insert(DictionaryShape *p_dictionary, const Variant *p_key) {
+	return &p_dictionary->variant_map[*p_key];
+}
+
+// Makes an array of null elements, which the caller fills.
+static Variant *new_array(Variant *r_array, int64_t p_size) {
+	init(r_array, Variant::ARRAY);
+	Vector<Variant> &elements = shape_of(r_array).array;
+	elements.resize(p_size);
+	return elements.ptrw();
+}
+
+} // namespace GDScriptJit
+
+namespace gdjit {
+
+using namespace GDScriptJit;
+
+rust::Vec<Fact> helper_addresses() {
+	rust::Vec<Fact> facts;
+#define ADD(m_name) facts.push_back(Fact{ #m_name, int64_t(address_of(&GDScriptJit::m_name)) })
+	ADD(retain);
+	ADD(release);
+	ADD(assign);
+	ADD(assign_element);
+	ADD(init);
+	ADD(step);
+	ADD(lock);
+	ADD(link);
+	ADD(unlink);
+	ADD(mark_edited);
+	ADD(make_room);
+	ADD(truth);
+	ADD(is_type);
+	ADD(call_method);
+	ADD(call_method_raw);
+	ADD(set_depth);
+	ADD(dictionary_find);
+	ADD(dictionary_insert);
+	ADD(new_array);
+#undef ADD
+	return facts;
+}
+
+void run_frame(size_t p_frame, bool p_single_step) {
+	run(at<GdjitFrame>(p_frame), p_single_step);
+}
+
+void link_frame(size_t p_frame) {
+	GDScriptJit::link(at<GdjitFrame>(p_frame));
+}
+
+void destroy_frame(size_t p_frame) {
+	GdjitFrame *frame = at<GdjitFrame>(p_frame);
+	GDScriptJit::unlink(frame);
+	Variant *stack = static_cast<Variant *>(frame->stack);
+	const int size = static_cast<GDScriptFunction *>(frame->function)->_stack_size;
+	// The VM's order: locals and temporaries, then self and the class.
+	for (int i = 0; i < size; i++) {
+		stack[(i + GDScriptFunction::FIXED_ADDRESSES_MAX) % size].~Variant();
+	}
+}
+
+uint32_t variant_tag(size_t p_variant) {
+	return at<Variant>(p_variant)->get_type();
+}
+
+void init_variant(size_t p_variant, uint32_t p_type) {
+	GDScriptJit::init(at<Variant>(p_variant), p_type);
+}
+
+void copy_variant(size_t p_variant, uint32_t p_type, rust::Slice<const uint8_t> p_bytes, bool p_pooled) {
+	Variant *variant = memnew_placement(at<Variant>(p_variant), Variant);
+	if (p_pooled) {
+		VariantInternal::initialize(variant, Variant::Type(p_type));
+		memcpy(variant->_data._ptr, p_bytes.data(), p_bytes.size());
+	} else {
+		variant->type = Variant::Type(p_type);
+		memcpy(variant->_data._mem, p_bytes.data(), p_bytes.size());
+		retain(variant);
+	}
+}
+
+void destroy_variant(size_t p_variant) {
+	at<Variant>(p_variant)->~Variant();
+}
+
+void move_variant(size_t p_to, size_t p_from) {
+	*at<Variant>(p_to) = std::move(*at<Variant>(p_from));
+}
+
+} // namespace gdjit

@@ -1,0 +1,192 @@
+#include "hooks.h"
+
+#include "code_generator.h"
+#include "glue.h"
+
+#include "core/debugger/engine_debugger.h"
+
+namespace GDScriptJit {
+
+// Resumed coroutines keep their call levels while their callers resume, so levels can outnumber frames.
+constexpr int MAX_EXTRA_LEVELS = 64;
+// Room for the frames that one piece of machine code inlines.
+constexpr int MAX_INLINED_FRAMES = 16;
+
+static bool running = false;
+static Mutex parking_mutex;
+static LocalVector<Ref<GDScript>> parked_scripts;
+
+void start() {
+	if (running) {
+		return;
+	}
+	GDScriptLanguage *language = GDScriptLanguage::get_singleton();
+	const int max_levels = language->track_call_stack ? int(language->_debug_max_call_stack) - MAX_EXTRA_LEVELS : INT32_MAX;
+	depth_limit = MIN(max_levels, GDScriptFunction::MAX_CALL_DEPTH) - MAX_INLINED_FRAMES;
+
+	// Never destroyed: the destructor is a hook.
+	alignas(GDScriptInstance) static uint8_t sample[sizeof(GDScriptInstance)];
+	instance_vtable = *reinterpret_cast<const void **>(memnew_placement(sample, GDScriptInstance));
+
+	const gdjit::Startup startup = gdjit::start(EngineDebugger::is_active() || language->track_locals);
+	if (!startup.error.empty()) {
+		ERR_PRINT(String::utf8(startup.error.data(), startup.error.size()));
+		fflush(nullptr);
+		_Exit(EXIT_FAILURE);
+	}
+	running = startup.enabled;
+	first_budget = startup.first_budget;
+}
+
+// Keeps a script alive for the native frames that may be using it.
+static void park(GDScript *p_script) {
+	if (running && !p_script->jit.parked.load(std::memory_order_relaxed) && !p_script->jit.parked.exchange(true)) {
+		const Ref<GDScript> script(p_script);
+		if (script.is_valid()) {
+			MutexLock lock(parking_mutex);
+			parked_scripts.push_back(script);
+		}
+	}
+}
+
+void frame_ended() {
+	if (call_depth > 0) {
+		return;
+	}
+	// Released after the lock, since a script's destructor can run other scripts.
+	LocalVector<Ref<GDScript>> unused;
+	MutexLock lock(parking_mutex);
+	for (uint32_t i = parked_scripts.size(); i-- > 0;) {
+		if (parked_scripts[i]->get_reference_count() == 1) {
+			unused.push_back(parked_scripts[i]);
+			parked_scripts.remove_at_unordered(i);
+		}
+	}
+}
+
+void finish() {
+	const rust::String error = gdjit::write_report();
+	if (!error.empty()) {
+		ERR_PRINT(String::utf8(error.data(), error.size()));
+	}
+	running = false;
+	parked_scripts.reset();
+}
+
+GDScriptCodeGenerator *make_generator() {
+	if (running) {
+		return memnew(GDScriptJitCodeGenerator);
+	}
+	return memnew(GDScriptByteCodeGenerator);
+}
+
+void name_used(const StringName &p_name) {
+	name_used(p_name.operator String());
+}
+
+void name_used(const String &p_name) {
+	if (p_name == "get_reference_count" || p_name == "unreference") {
+		gdjit::counts_observed();
+	} else if (p_name == "add_logger") {
+		gdjit::errors_observed();
+	}
+}
+
+void script_changed(GDScript *p_script) {
+	gdjit::script_changed(address_of(p_script));
+}
+
+void function_deleted(GDScriptFunction *p_function) {
+	if (p_function->jit.known) {
+		gdjit::function_deleted(address_of(p_function));
+	}
+	if (p_function->jit.notes) {
+		memdelete(p_function->jit.notes);
+	}
+}
+
+void instance_deleted(GDScriptInstance *p_instance) {
+	GDScript *script = p_instance->script.ptr();
+	if (!script || !p_instance->owner) {
+		return;
+	}
+	if (call_depth > 0) {
+		park(script);
+	}
+	// A dying object has dropped its class by now.
+	if (p_instance->owner->_gdtype_ptr && !script->jit.swapped.exchange(true)) {
+		script_changed(script);
+	}
+}
+
+void offer(GdjitFrame &p_frame) {
+	GDScriptFunction *function = static_cast<GDScriptFunction *>(p_frame.function);
+	if (!function->jit.notes) {
+		function->jit.budget = INT32_MAX;
+		return;
+	}
+	const int depth = call_depth;
+	gdjit::offer(address_of(&p_frame));
+	call_depth = depth;
+}
+
+static _FORCE_INLINE_ bool has_stack_room(int p_depth) {
+	return p_depth < depth_limit && int(GDScriptLanguage::_call_stack_size) - p_depth < MAX_EXTRA_LEVELS;
+}
+
+bool call_natively(Entry p_entry, GDScriptFunction *p_function, GDScriptInstance *p_instance, const Variant **p_args, Variant &r_result) {
+	const int depth = call_depth;
+	if (unlikely(!has_stack_room(depth + 1))) {
+		return false;
+	}
+	std::atomic<uint64_t> &count = p_function->jit.entry_count;
+	count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+	const bool ran = p_entry(p_instance, p_args, &r_result, depth + 1);
+	call_depth = depth;
+	return ran;
+}
+
+// The linker meets the Rust library after this module, and takes no further object from the module then.
+[[gnu::used]] static const void *const called_from_rust[] = {
+	reinterpret_cast<const void *>(&gdjit::layout_facts),
+	reinterpret_cast<const void *>(&gdjit::helper_addresses),
+	reinterpret_cast<const void *>(&gdjit::snapshot),
+	reinterpret_cast<const void *>(&gdjit::find_builtin),
+	reinterpret_cast<const void *>(&gdjit::resolve),
+};
+
+} // namespace GDScriptJit
+
+namespace gdjit {
+
+using GDScriptJit::at;
+
+void set_budget(size_t p_function, int32_t p_budget) {
+	at<GDScriptFunction>(p_function)->jit.budget.store(p_budget, std::memory_order_relaxed);
+}
+
+void set_entry(size_t p_function, size_t p_entry) {
+	at<GDScriptFunction>(p_function)->jit.entry = reinterpret_cast<GDScriptJit::Entry>(p_entry);
+}
+
+uint64_t entry_count(size_t p_function) {
+	return at<GDScriptFunction>(p_function)->jit.entry_count;
+}
+
+void park_script_of(size_t p_function) {
+	GDScriptJit::park(at<GDScriptFunction>(p_function)->_script);
+}
+
+int32_t call_depth() {
+	return GDScriptJit::call_depth;
+}
+
+void set_call_depth(int32_t p_depth) {
+	GDScriptJit::call_depth = p_depth;
+}
+
+bool has_stack_room() {
+	return GDScriptJit::has_stack_room(GDScriptJit::call_depth);
+}
+
+} // namespace gdjit

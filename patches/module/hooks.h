@@ -1,0 +1,64 @@
+// Everything that the engine's own files call.
+
+#pragma once
+
+#include "abi.h"
+
+#include <atomic>
+
+class GDScript;
+class GDScriptCodeGenerator;
+class GDScriptFunction;
+class GDScriptInstance;
+class Variant;
+
+namespace GDScriptJit {
+
+struct Notes;
+
+// Runs a whole call in machine code. Returns 0, having done nothing, if the VM must take the call.
+using Entry = int64_t (*)(GDScriptInstance *p_instance, const Variant **p_args, Variant *r_result, int64_t p_depth);
+
+// Threads race on the counters; a lost update only delays a decision.
+struct FunctionState {
+	std::atomic<Entry> entry{ nullptr };
+	// Calls and back edges left until the VM offers its frame to the JIT.
+	std::atomic<int32_t> budget{ INT32_MAX };
+	std::atomic<uint64_t> entry_count{ 0 };
+	// Whether the compiler has a record of the function.
+	std::atomic<bool> known{ false };
+	Notes *notes = nullptr;
+
+	bool spend() {
+		const int32_t left = budget.load(std::memory_order_relaxed);
+		if (left <= 0) {
+			return true;
+		}
+		budget.store(left - 1, std::memory_order_relaxed);
+		return false;
+	}
+};
+
+struct ScriptState {
+	// The JIT holds a reference, since native frames hold none.
+	std::atomic<bool> parked{ false };
+	// A live object has lost an instance of this script.
+	std::atomic<bool> swapped{ false };
+};
+
+inline thread_local int call_depth = 0;
+
+void start();
+void frame_ended();
+void finish();
+
+GDScriptCodeGenerator *make_generator();
+void script_changed(GDScript *p_script);
+void function_deleted(GDScriptFunction *p_function);
+void instance_deleted(GDScriptInstance *p_instance);
+
+// Lets the JIT run an activation of the VM. It comes back finished, or at the instruction to go on from.
+void offer(GdjitFrame &p_frame);
+bool call_natively(Entry p_entry, GDScriptFunction *p_function, GDScriptInstance *p_instance, const Variant **p_args, Variant &r_result);
+
+} // namespace GDScriptJit

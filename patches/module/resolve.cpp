@@ -1,0 +1,204 @@
+// What a name means on a receiver that a running function holds. Each look-up follows the order of
+// the engine's own dispatch, and gives up wherever that could depend on more than class and script.
+
+#include "glue.h"
+
+namespace gdjit {
+
+using namespace GDScriptJit;
+
+static GDScriptFunction *find_function(const GDScript *p_script, const StringName &p_name) {
+	for (; p_script; p_script = p_script->base.ptr()) {
+		if (GDScriptFunction *const *function = p_script->member_functions.getptr(p_name)) {
+			return *function;
+		}
+	}
+	return nullptr;
+}
+
+static void call_function(Resolution &r_found, const GDScriptFunction *p_function) {
+	if (p_function && p_function->jit.notes) {
+		r_found.action = Action::Function;
+		r_found.address = address_of(p_function);
+	}
+}
+
+static void call_method(Resolution &r_found, const MethodBind *p_method) {
+	if (p_method) {
+		r_found.method = describe(p_method);
+		r_found.action = r_found.method.found ? Action::Method : Action::Unknown;
+	}
+}
+
+static void resolve_native_property(Resolution &r_found, const Object *p_object, Access p_access, const StringName &p_name) {
+	const bool reading = p_access == Access::Get || p_access == Access::GetNative;
+	ClassDB::Locker::Lock lock(ClassDB::Locker::STATE_READ);
+	for (const ClassDB::ClassInfo *info = ClassDB::classes.getptr(p_object->get_class_name()); info; info = info->inherits_ptr) {
+		if (const ClassDB::PropertySetGet *property = info->property_setget.getptr(p_name)) {
+			if (property->index < 0) {
+				call_method(r_found, reading ? property->_getptr : property->_setptr);
+			}
+			return;
+		}
+		if (reading && (info->constant_map.has(p_name) || info->method_map.has(p_name) || info->signal_map.has(p_name))) {
+			return;
+		}
+	}
+}
+
+// Returns whether the script has a say on the name, other than through a member.
+static bool resolve_static(Resolution &r_found, const GDScript *p_script, Access p_access, const StringName &p_name, bool p_on_instance) {
+	const bool reading = p_access == Access::Get;
+	const StringName &fallback = reading ? GDScriptLanguage::get_singleton()->strings._get : GDScriptLanguage::get_singleton()->strings._set;
+	for (; p_script; p_script = p_script->base.ptr()) {
+		if (const Variant *constant = reading ? p_script->constants.getptr(p_name) : nullptr) {
+			r_found.action = Action::Constant;
+			r_found.constant = describe(*constant);
+			return true;
+		}
+		if (const GDScript::MemberInfo *variable = p_script->static_variables_indices.getptr(p_name)) {
+			if (!(reading ? variable->getter : variable->setter)) {
+				r_found.action = Action::Static;
+				r_found.address = address_of(p_script);
+				r_found.index = variable->index;
+				r_found.data_type = describe(variable->data_type);
+			}
+			return true;
+		}
+		const bool shadows = reading && (p_script->_signals.has(p_name) || p_script->member_functions.has(p_name) || p_script->subclasses.has(p_name));
+		if (shadows || (p_on_instance && p_script->member_functions.has(fallback))) {
+			return true;
+		}
+	}
+	return false;
+}
+
+static void resolve_property(Resolution &r_found, const Object *p_object, const GDScript *p_script, Access p_access, const StringName &p_name) {
+	if (const GDScript::MemberInfo *member = p_script ? p_script->member_indices.getptr(p_name) : nullptr) {
+		r_found.data_type = describe(member->data_type);
+		const StringName &accessor = p_access == Access::Get ? member->getter : member->setter;
+		if (accessor) {
+			call_function(r_found, find_function(p_script, accessor));
+		} else {
+			r_found.action = Action::Member;
+			r_found.index = member->index;
+		}
+	} else if (!resolve_static(r_found, p_script, p_access, p_name, true) && !p_object->_extension) {
+		resolve_native_property(r_found, p_object, p_access, p_name);
+	}
+}
+
+static void resolve_call(Resolution &r_found, const Object *p_object, const GDScript *p_script, const StringName &p_name) {
+	if (p_name == CoreStringName(free_) || p_name == SNAME("_ready")) {
+		return;
+	}
+	const MethodBind *method = ClassDB::get_method(p_object->get_class_name(), p_name);
+	if (const GDScriptFunction *function = find_function(p_script, p_name)) {
+		// A debug build checks a null result against the native method of the same name.
+		if (!method || method->has_return()) {
+			call_function(r_found, function);
+		}
+	} else if (!p_object->_extension) {
+		call_method(r_found, method);
+	}
+}
+
+// Lists the scripts whose change would void the answer. Returns whether all of them are usable.
+static bool depend_on(Resolution &r_found, const GDScript *p_script) {
+	bool valid = true;
+	for (; p_script; p_script = p_script->base.ptr()) {
+		r_found.scripts.push_back(address_of(p_script));
+		valid = valid && p_script->valid;
+	}
+	return valid;
+}
+
+// Scripts, class objects and the Java wrappers have dispatch of their own.
+static bool dispatches_plainly(const Object *p_object) {
+	return !Object::cast_to<Script>(p_object) && !Object::cast_to<GDScriptNativeClass>(p_object) && !p_object->get_class().begins_with("Java") && p_object->get_class() != "JNISingleton";
+}
+
+Receiver identify(size_t p_variant) {
+	Receiver receiver = {};
+	const Object *object = at<Variant>(p_variant)->get_validated_object();
+	if (!object || !object->_gdtype_ptr) {
+		return receiver;
+	}
+	const GDScriptInstance *instance = instance_of(object);
+	if (object->script_instance && !instance) {
+		return receiver;
+	}
+	receiver.native_class = address_of(object->_gdtype_ptr);
+	receiver.script = instance ? address_of(instance->script.ptr()) : 0;
+	receiver.script_object = !instance && Object::cast_to<GDScript>(object) ? address_of(object) : 0;
+	return receiver;
+}
+
+Resolution resolve(size_t p_function, Access p_access, size_t p_variant, uint32_t p_name) {
+	const GDScriptFunction &function = *at<GDScriptFunction>(p_function);
+	const StringName &name = function.global_names[p_name];
+	Resolution found = {};
+	if (p_access == Access::Super) {
+		if (depend_on(found, function._script)) {
+			call_function(found, find_function(function._script->base.ptr(), name));
+		}
+		return found;
+	}
+
+	const Receiver receiver = identify(p_variant);
+	if (!receiver.native_class) {
+		return found;
+	}
+	const Object *object = at<Variant>(p_variant)->get_validated_object();
+	const GDScript *script = at<GDScript>(receiver.script_object ? receiver.script_object : receiver.script);
+	if (!depend_on(found, script)) {
+		return found;
+	}
+	found.stable = script && !script->jit.swapped;
+	found.counted = script && ClassDB::is_parent_class(script->get_instance_base_type(), SNAME("RefCounted"));
+
+	if (p_access == Access::GetNative || p_access == Access::SetNative) {
+		if (!object->_extension) {
+			resolve_native_property(found, object, p_access, name);
+		}
+	} else if (receiver.script_object) {
+		if (p_access == Access::Call) {
+			const GDScriptFunction *callee = find_function(script, name);
+			if (callee && callee->is_static() && !ClassDB::has_method(object->get_class_name(), name)) {
+				call_function(found, callee);
+			}
+		} else if (!ClassDB::has_property(object->get_class_name(), name) && !object->has_method(name) && !object->has_signal(name) && !ClassDB::has_integer_constant(object->get_class_name(), name) && name != CoreStringName(script)) {
+			resolve_static(found, script, p_access, name, false);
+		}
+	} else if (dispatches_plainly(object)) {
+		if (p_access == Access::Call) {
+			resolve_call(found, object, script, name);
+		} else {
+			resolve_property(found, object, script, p_access, name);
+		}
+	}
+	return found;
+}
+
+size_t member_address(size_t p_variant, uint32_t p_index) {
+	const Object *object = at<Variant>(p_variant)->get_validated_object();
+	const GDScriptInstance *instance = object ? instance_of(object) : nullptr;
+	return instance && p_index < instance->members.size() ? address_of(&instance->members[p_index]) : 0;
+}
+
+size_t element_address(size_t p_array, size_t p_index) {
+	const Variant &base = *at<Variant>(p_array);
+	const Variant &key = *at<Variant>(p_index);
+	if (base.get_type() == Variant::DICTIONARY) {
+		const Dictionary &dictionary = *VariantInternal::get_dictionary(&base);
+		return dictionary.is_typed_key() ? 0 : address_of(dictionary.getptr(key));
+	}
+	if (base.get_type() != Variant::ARRAY || key.get_type() != Variant::INT) {
+		return 0;
+	}
+	const Array &array = *VariantInternal::get_array(&base);
+	const int64_t index = key.operator int64_t() < 0 ? key.operator int64_t() + array.size() : key.operator int64_t();
+	return index >= 0 && index < array.size() ? address_of(&array[index]) : 0;
+}
+
+} // namespace gdjit
