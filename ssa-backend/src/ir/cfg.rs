@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Label, Op, Proc, Table};
+use super::{Label, Op, Proc, Table, Value};
 
 const UNREACHED: u32 = u32::MAX;
 
@@ -63,6 +63,11 @@ impl Cfg {
         self.position[from] >= self.position[to]
     }
 
+    /// The inputs of phi `index` of `block`, resolved, in the order of the predecessors.
+    pub fn inputs<'a>(&'a self, proc: &'a Proc, block: Label, index: usize) -> impl Iterator<Item = Value> + 'a {
+        self.preds[block].iter().map(move |pred| proc.resolve(proc.blocks[pred.block].edges[pred.edge].args[index]))
+    }
+
     pub fn heads_cycle(&self, block: Label) -> bool {
         self.preds[block].iter().any(|pred| self.retreats(pred.block, block))
     }
@@ -114,6 +119,13 @@ impl Dominators {
     /// Every block dominates itself.
     pub fn dominates(&self, above: Label, below: Label) -> bool {
         (self.span[above].0..self.span[above].1).contains(&self.span[below].0)
+    }
+
+    /// A block comes after its dominators and after its predecessors, except those on retreating edges.
+    pub fn preorder(&self, cfg: &Cfg) -> Vec<Label> {
+        let mut order = cfg.order.clone();
+        cfg.order.iter().for_each(|&block| order[self.span[block].0 as usize] = block);
+        order
     }
 
     pub fn common(&self, mut a: Label, b: Label) -> Label {

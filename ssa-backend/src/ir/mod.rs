@@ -6,6 +6,7 @@ mod ops;
 mod print;
 mod proc;
 mod types;
+mod usage;
 mod verify;
 
 pub use ops::{BinOp, Cond, UnOp};
@@ -14,3 +15,4 @@ pub use proc::Proc;
 pub(crate) use proc::{Args, Edge, Inst};
 pub(crate) use types::Table;
 pub use types::{Access, Alias, Effects, Label, ProcId, Type, Value};
+pub(crate) use usage::Usage;

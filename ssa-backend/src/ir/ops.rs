@@ -158,17 +158,6 @@ pub(crate) struct Mem {
     pub alias: Alias,
 }
 
-impl Mem {
-    /// Whether the two share a byte, given that they have the same base.
-    pub fn intersects(self, other: Mem) -> bool {
-        i64::from(self.offset) < other.end() && i64::from(other.offset) < self.end()
-    }
-
-    pub fn end(self) -> i64 {
-        i64::from(self.offset) + i64::from(self.access.bytes())
-    }
-}
-
 /// An opcode with its immediates. Each comment begins with the value operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
@@ -251,16 +240,6 @@ impl Op {
     pub fn has_effect(self) -> bool {
         !(self.is_pure() || self.is_floating() || self.is_tombstone())
             && !matches!(self, Op::Param(_) | Op::Phi | Op::Load(_))
-    }
-
-    pub fn reads(self) -> Alias {
-        match self {
-            Op::Load(mem) | Op::AtomicAdd(mem) => mem.alias,
-            Op::Fence(alias) => alias,
-            Op::Call(_, effects) => effects.reads,
-            Op::Guard(_) | Op::Exit(_) | Op::Return | Op::TailCall(_) => Alias::ALL,
-            _ => Alias::NONE,
-        }
     }
 
     pub fn writes(self) -> Alias {

@@ -181,6 +181,15 @@ impl Proc {
         *self.blocks[block].insts.last().expect("a reachable block ends in a terminator")
     }
 
+    /// The edge by which `block` is left if the operand of its terminator is `bits`.
+    pub(crate) fn edge_taken(&self, block: Label, bits: u64) -> Option<usize> {
+        match self.op(self.terminator(block)) {
+            Op::Branch => Some(usize::from(bits == 0)),
+            Op::Switch => Some(bits.min(self.blocks[block].edges.len() as u64 - 1) as usize),
+            _ => None,
+        }
+    }
+
     /// Replaces the terminator of `block` with a jump along `edge`.
     pub(crate) fn set_jump(&mut self, block: Label, edge: Edge) {
         self.rewrite(self.terminator(block), Op::Jump, &[]);

@@ -1,8 +1,52 @@
-//! The optimisation passes.
+//! The optimisation passes, and their order. Each returns whether it changed anything, and leaves valid SSA in which
+//! tombstones and unreachable blocks may remain.
+
+mod cse;
+mod dce;
+mod duplicate;
+mod edges;
+mod fold;
+mod hoist;
+mod jumps;
+mod reassociate;
+mod sink;
 
 use crate::Proc;
 
+/// Bounds the compile time. The passes settle long before, and the code is correct wherever they stop.
+const MAX_ROUNDS: usize = 24;
+
 impl Proc {
-    /// Runs the passes to a fixed point.
-    pub fn optimize(&mut self) {}
+    /// Runs the passes to a fixed point. A procedure that does not verify is left as it is, for `Module::add` to
+    /// report.
+    pub fn optimize(&mut self) {
+        if self.verify().is_err() {
+            return;
+        }
+        dce::remove_dead_code(self);
+        for _ in 0..MAX_ROUNDS {
+            let mut changed = self.run(fold::fold_instructions);
+            changed |= self.run(cse::merge_redundant);
+            changed |= self.run(reassociate::reassociate_integers);
+            changed |= self.run(hoist::hoist_invariants);
+            changed |= (0..MAX_ROUNDS).take_while(|_| self.run(jumps::thread_jumps)).count() > 0;
+            changed |= self.run(jumps::invert_loops);
+            changed |= self.run(fold::expand_divisions);
+            if !changed {
+                break;
+            }
+        }
+        self.run(sink::sink_to_uses);
+    }
+
+    /// Runs a pass, and clears up after it.
+    fn run(&mut self, pass: fn(&mut Proc) -> bool) -> bool {
+        let changed = pass(self);
+        if changed {
+            dce::remove_dead_code(self);
+        }
+        #[cfg(test)]
+        self.verify().unwrap_or_else(|error| panic!("{error}\n{self}"));
+        changed
+    }
 }

@@ -3,6 +3,8 @@
 use super::host;
 use crate::ir::{Access, Label, Mem, Op, Proc, Type, UnOp, Value, eval};
 
+const MAX_BLOCKS: usize = 1 << 20;
+
 fn bytes<'a>(base: u64, mem: Mem) -> &'a mut [u8] {
     assert!(base > 4096, "a load escaped the test that protects it");
     let address = base.wrapping_add(mem.offset as u64) as *mut u8;
@@ -24,7 +26,7 @@ pub fn run(proc: &Proc, params: &[u64]) -> u64 {
     let area = area.as_mut_ptr() as u64;
     let mut values = proc.value_table(0);
     let mut block = Label::ENTRY;
-    loop {
+    for _ in 0..MAX_BLOCKS {
         for &value in proc.blocks[block].insts.iter().filter(|&&value| !proc.op(value).is_tombstone()) {
             let read = |&value: &Value| match proc.op(proc.resolve(value)) {
                 Op::Const(bits) => bits,
@@ -53,12 +55,8 @@ pub fn run(proc: &Proc, params: &[u64]) -> u64 {
                 Op::Return => return args[0],
                 Op::TailCall(_) => return call(),
                 Op::Jump | Op::Branch | Op::Switch => {
-                    let edges = &proc.blocks[block].edges;
-                    let edge = &edges[match inst.op {
-                        Op::Jump => 0,
-                        Op::Branch => usize::from(args[0] == 0),
-                        _ => args[0].min(edges.len() as u64 - 1) as usize,
-                    }];
+                    let taken = args.first().and_then(|&bits| proc.edge_taken(block, bits));
+                    let edge = &proc.blocks[block].edges[taken.unwrap_or(0)];
                     let inputs: Vec<u64> = edge.args.iter().map(read).collect();
                     block = edge.target;
                     proc.blocks[block].phis.iter().zip(inputs).for_each(|(&phi, bits)| values[phi] = bits);
@@ -69,4 +67,5 @@ pub fn run(proc: &Proc, params: &[u64]) -> u64 {
             };
         }
     }
+    panic!("the program does not end\n{proc}")
 }

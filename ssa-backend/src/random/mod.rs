@@ -34,9 +34,9 @@ impl Rng {
     }
 }
 
-fn compile(proc: &Proc, options: Options, seed: u64) -> Module {
+fn compile(proc: &Proc, options: Options) -> Module {
     let mut module = Module::with_options(options);
-    module.add(proc, Some(host::HANDLER)).unwrap_or_else(|error| panic!("seed {seed}: {error}\n{proc}"));
+    module.add(proc, Some(host::HANDLER)).unwrap_or_else(|error| panic!("{error}\n{proc}"));
     module.load().unwrap();
     module
 }
@@ -44,13 +44,13 @@ fn compile(proc: &Proc, options: Options, seed: u64) -> Module {
 fn check(seed: u64) {
     let mut rng = Rng(seed);
     let built = statements::generate(&mut rng);
-    built.verify().unwrap_or_else(|error| panic!("seed {seed}: {error}\n{built}"));
+    built.verify().unwrap_or_else(|error| panic!("{error}\n{built}"));
     let mut optimized = built.clone();
     optimized.optimize();
     let modules = [&built, &optimized].map(|proc| {
         let options =
             Options { baseline: rng.one_in(2), few_registers: rng.one_in(3), check_allocation: rng.one_in(4) };
-        compile(proc, options, seed)
+        compile(proc, options)
     });
     for _ in 0..4 {
         let inputs = [expressions::int(&mut rng), expressions::int(&mut rng), rng.below(5) as i64];
@@ -59,7 +59,7 @@ fn check(seed: u64) {
         let interpreted = |heap: &mut Heap, proc| heap.run(inputs, float, |args| interpret::run(proc, args));
         let expected = interpreted(&mut heap, &built);
         let agree = |what: &str, outcome: Outcome| {
-            assert!(outcome == expected, "seed {seed}, {what}:\n{outcome:x?}\n{expected:x?}\n{built}\n{optimized}");
+            assert!(outcome == expected, "{what}:\n{outcome:x?}\n{expected:x?}\n{built}\n{optimized}");
         };
         agree("optimised", interpreted(&mut heap, &optimized));
         for (what, module) in ["compiled", "optimised and compiled"].into_iter().zip(&modules) {
@@ -72,5 +72,7 @@ fn check(seed: u64) {
 fn random_programs_agree_with_the_interpreter() {
     let range = std::env::var("SSA_SEEDS").unwrap_or_else(|_| "0..1500".to_owned());
     let (first, end) = range.split_once("..").expect("SSA_SEEDS is a range");
-    (first.parse().unwrap()..end.parse().unwrap()).for_each(check);
+    for seed in first.parse().unwrap()..end.parse().unwrap() {
+        assert!(std::panic::catch_unwind(|| check(seed)).is_ok(), "seed {seed} fails");
+    }
 }

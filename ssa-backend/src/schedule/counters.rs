@@ -1,9 +1,8 @@
 //! Lets a loop counter live in one register. If its old and new values are alive together, the back edge needs a
 //! move. So the increment goes as late as it can, and an exit derives whichever value is missing from the other.
 
-use super::Usage;
 use crate::ir::cfg::Flow;
-use crate::ir::{BinOp, Label, Op, Proc, Table, Value};
+use crate::ir::{BinOp, Label, Op, Proc, Table, Usage, Value};
 
 /// Returns the increment of each counter.
 pub(super) fn delay_increments(proc: &mut Proc, flow: &Flow, usage: &Usage) -> Table<Value, Option<Value>> {

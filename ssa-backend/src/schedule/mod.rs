@@ -3,11 +3,9 @@
 
 mod counters;
 mod layout;
-mod usage;
 
 use crate::ir::cfg::{Cfg, Flow};
-use crate::ir::{Label, Proc, Table, Value};
-pub(crate) use usage::Usage;
+use crate::ir::{Label, Proc, Table, Usage, Value};
 
 /// A private copy of a procedure, in the shape that selection needs. It has no tombstones among its operands, and an
 /// edge out of a branch or switch is the only way into its target and has no inputs.

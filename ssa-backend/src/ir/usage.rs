@@ -1,6 +1,6 @@
 //! How values are used, which decides what selection may fold into a user or leave to an exit.
 
-use crate::ir::{Label, Op, Proc, Table, Value};
+use super::{Label, Op, Proc, Table, Value};
 
 pub(crate) struct Usage {
     /// Every use, in exit states too.
@@ -14,7 +14,7 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
-    pub(super) fn new(proc: &Proc, order: &[Label]) -> Usage {
+    pub fn new(proc: &Proc, order: &[Label]) -> Usage {
         let mut computed = proc.value_table(0);
         let mut in_states = proc.value_table(0);
         let mut tested = proc.value_table(false);
@@ -39,7 +39,7 @@ impl Usage {
         Usage { all: proc.count_uses(order), in_states, computed, epoch: proc.value_table(0) }
     }
 
-    pub(super) fn number_epochs(&mut self, proc: &Proc, order: &[Label]) {
+    pub fn number_epochs(&mut self, proc: &Proc, order: &[Label]) {
         let mut epoch = 0;
         for &value in order.iter().flat_map(|&block| &proc.blocks[block].insts) {
             self.epoch[value] = epoch;
