@@ -42,7 +42,7 @@ fn make_runtime(settings: Settings, debugged: bool) -> Result<Runtime, String> {
 
     let show_panic = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !is_compiling() {
+        if !is_compiling() || std::env::var_os("RUST_BACKTRACE").is_some() {
             show_panic(panic);
         }
     }));

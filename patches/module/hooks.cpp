@@ -3,6 +3,8 @@
 #include "code_generator.h"
 #include "glue.h"
 
+#include "../gdscript_cache.h"
+
 #include "core/debugger/engine_debugger.h"
 
 namespace GDScriptJit {
@@ -40,7 +42,7 @@ void start() {
 
 // Keeps a script alive for the native frames that may be using it.
 static void park(GDScript *p_script) {
-	if (running && !p_script->jit.parked.load(std::memory_order_relaxed) && !p_script->jit.parked.exchange(true)) {
+	if (running && !p_script->get_root_script()->jit.cached && !p_script->jit.parked.exchange(true)) {
 		const Ref<GDScript> script(p_script);
 		if (script.is_valid()) {
 			MutexLock lock(parking_mutex);
@@ -89,6 +91,23 @@ void name_used(const String &p_name) {
 		gdjit::counts_observed();
 	} else if (p_name == "add_logger") {
 		gdjit::errors_observed();
+	}
+}
+
+void script_reloading(GDScript *p_script) {
+	if (running) {
+		p_script->jit.cached = GDScriptCache::get_cached_script(p_script->path.is_empty() ? p_script->get_path() : p_script->path) == p_script;
+	}
+	script_changed(p_script);
+}
+
+void script_uncached(GDScript *p_script) {
+	if (p_script && p_script->jit.cached.exchange(false)) {
+		if (call_depth > 0) {
+			park(p_script);
+		}
+		// Whatever is compiled from now on parks it.
+		script_changed(p_script);
 	}
 }
 

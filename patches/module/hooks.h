@@ -40,7 +40,8 @@ struct FunctionState {
 };
 
 struct ScriptState {
-	// The JIT holds a reference, since native frames hold none.
+	// Native frames hold no reference to their script. Either the script cache holds one, or the JIT does.
+	std::atomic<bool> cached{ false };
 	std::atomic<bool> parked{ false };
 	// A live object has lost an instance of this script.
 	std::atomic<bool> swapped{ false };
@@ -53,6 +54,8 @@ void frame_ended();
 void finish();
 
 GDScriptCodeGenerator *make_generator();
+void script_reloading(GDScript *p_script);
+void script_uncached(GDScript *p_script);
 void script_changed(GDScript *p_script);
 void function_deleted(GDScriptFunction *p_function);
 void instance_deleted(GDScriptInstance *p_instance);

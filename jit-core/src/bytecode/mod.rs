@@ -147,6 +147,11 @@ impl Body {
         })
     }
 
+    /// The tag that the VM gives a slot at the start of a call.
+    pub fn first_type(&self, slot: usize) -> Type {
+        self.snapshot.temporaries.iter().find(|&&(temporary, _)| temporary == slot).map_or(Type::Nil, |&(_, ty)| ty)
+    }
+
     /// The name of the method, utility or field that a node stands for.
     pub fn name_of(&self, node: &Node) -> Option<&str> {
         match node.access() {

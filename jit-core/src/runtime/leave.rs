@@ -30,7 +30,7 @@ impl Runtime {
                 self.engine.link_frame(frame);
             }
         }
-        self.count_exit(code, exit);
+        self.count_exit(code, exit, &frames[frames.len() - 1].1);
 
         for (index, (recipe, &(frame, data))) in recipes.iter().zip(&frames).enumerate().rev() {
             self.engine.set_call_depth(depth + index as i32);
@@ -85,7 +85,7 @@ impl Runtime {
             };
             match how {
                 SlotRecipe::Keep => {}
-                SlotRecipe::Default(ty) => self.engine.init_variant(variant, ty),
+                SlotRecipe::Default(ty) => self.engine.init_variant(variant, ty.unwrap_or_else(|| recipe.body.first_type(slot))),
                 SlotRecipe::Plain(ty) => {
                     let (lane, count) = ty.lanes().expect("the type is kept unboxed");
                     take(next, count, lane.bytes() as usize);
@@ -108,11 +108,16 @@ impl Runtime {
         Arc::ptr_eq(function.body.as_ref()?, &recipe.body).then(|| (function, recipe.body.nodes[exit.node].line))
     }
 
-    fn count_exit(&self, code: &Code, index: usize) {
+    fn count_exit(&self, code: &Code, index: usize, innermost: &FrameData) {
         let built = code.built();
         let exit = &built.exits[index];
         if let Some((function, line)) = self.culprit(exit) {
             *function.state.lock().exits.entry((line, exit.reason)).or_default() += 1;
+            // A guard on a result fails after the instruction, so the VM will not get to record it.
+            let body = &exit.frames[exit.frames.len() - 1].body;
+            if exit.reason == ExitReason::Type && innermost.ip != body.nodes[exit.node].ip as i32 {
+                self.record_outputs(&function, body, &body.nodes[exit.node], innermost);
+            }
         }
         if !exit.reason.is_speculative() && exit.reason != ExitReason::Callee {
             return;

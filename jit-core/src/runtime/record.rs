@@ -59,14 +59,16 @@ impl Runtime {
 
         self.engine.run_frame(frame, true);
 
-        let went_on = node.next.is_some_and(|next| self.engine.read_frame(frame).ip == body.nodes[next].ip as i32);
-        if went_on {
-            let feedback = &mut function.state.lock().feedback;
-            for (operand, &address) in node.operands.iter().zip(&addresses) {
-                if operand.is_output() && matches!(operand.place, Place::Slot(_)) {
-                    feedback.operands[operand.at] = feedback.operands[operand.at].or(self.types_at(address));
-                }
-            }
+        if node.next.is_some_and(|next| self.engine.read_frame(frame).ip == body.nodes[next].ip as i32) {
+            self.record_outputs(function, body, node, data);
+        }
+    }
+
+    pub(super) fn record_outputs(&self, function: &Function, body: &Body, node: &Node, frame: &FrameData) {
+        let feedback = &mut function.state.lock().feedback;
+        for operand in node.operands.iter().filter(|operand| operand.is_output() && matches!(operand.place, Place::Slot(_))) {
+            let written = self.types_at(self.address_of(body, frame, operand.place));
+            feedback.operands[operand.at] = feedback.operands[operand.at].or(written);
         }
     }
 

@@ -5,7 +5,7 @@ use super::function::Function;
 use super::settings::SelfTest;
 use crate::bytecode::{Body, FIRST_LOCAL};
 use crate::engine::{Address, FINISHED, FrameData};
-use crate::types::{Type, Types};
+use crate::types::Types;
 
 impl Runtime {
     pub(super) fn run_self_test(&self, function: &Function, frame: Address, test: SelfTest) {
@@ -42,7 +42,7 @@ impl Runtime {
             let ty = self.engine.type_at(variant);
             if !Types::HOLDING_OBJECTS.has(ty) {
                 self.engine.destroy_variant(variant);
-                self.engine.init_variant(variant, if live.tags.contains(slot) { ty } else { Type::Nil });
+                self.engine.init_variant(variant, if live.tags.contains(slot) { ty } else { body.first_type(slot) });
             }
         }
     }

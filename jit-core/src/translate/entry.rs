@@ -70,6 +70,8 @@ impl EntryKind {
 
 impl Translator<'_> {
     pub fn translate_root(&mut self, profile: &Arc<Profile>) {
+        // Merges name their own phis, so the builder's variables stay unused.
+        self.b.env.clear();
         let decline = self.b.label();
         self.b.mark_cold(decline);
         self.decline = Some(decline);

@@ -16,7 +16,8 @@ use crate::types::Type;
 pub enum SlotRecipe {
     /// It is one already.
     Keep,
-    Default(Type),
+    /// With this tag, or if none is relied on, the one that the slot starts with.
+    Default(Option<Type>),
     /// From the type's lanes.
     Plain(Type),
     /// From a tag and two words, which need a count.
@@ -86,7 +87,7 @@ impl Translator<'_> {
 
             let describe_slot = |slot: usize| match self.state.content(slot) {
                 Content::Owned(_) => SlotRecipe::Keep,
-                Content::Dead(ty) => SlotRecipe::Default(ty.unwrap_or(Type::Nil)),
+                Content::Dead(ty) => SlotRecipe::Default(*ty),
                 Content::Held(value) => {
                     values.extend(value.parts());
                     if let Val::Plain(plain) = value { SlotRecipe::Plain(plain.ty) } else { SlotRecipe::Boxed }

@@ -4,8 +4,8 @@ use ssa_backend::{Cond, Effects};
 
 use super::Translator;
 use super::control::Flow;
-use super::state::{Content, Owner, Slot};
-use crate::bytecode::{FIRST_LOCAL, Node, Op, Role};
+use super::state::{Content, Owner, Slot, Val};
+use crate::bytecode::{Check, FIRST_LOCAL, Node, Op, Role};
 use crate::feedback::ExitReason;
 use crate::types::Types;
 
@@ -73,7 +73,10 @@ impl Translator<'_> {
         if role == Role::Write && !iterates && !is_input && node.op != Op::Await {
             self.hand_over(slot);
             if !self.state.owns(slot) {
-                self.state.set(slot, Content::Dead(None));
+                // A failed instruction of a release build writes nothing, and the temporary is used as it is.
+                let ty = self.frame().profile.body.first_type(slot - self.frame().first_slot);
+                let unwritten = if node.op == Op::Cast(Check::Builtin) && ty.lanes().is_some() { self.filler(ty) } else { Val::nil() };
+                self.state.set(slot, Content::Held(unwritten));
             }
         }
         self.own(slot);
