@@ -238,8 +238,8 @@ impl Op {
 
     /// Whether it has to stay even if nothing uses its result.
     pub fn has_effect(self) -> bool {
-        !(self.is_pure() || self.is_floating() || self.is_tombstone())
-            && !matches!(self, Op::Param(_) | Op::Phi | Op::Load(_))
+        let only_reads = matches!(self, Op::Param(_) | Op::Phi | Op::Load(_));
+        !(only_reads || self.is_pure() || self.is_floating() || self.is_tombstone())
     }
 
     pub fn writes(self) -> Alias {

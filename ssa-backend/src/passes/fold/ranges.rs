@@ -117,7 +117,8 @@ impl Folder<'_> {
     pub(super) fn bound_phis(&mut self) {
         for index in 0..self.proc.blocks[self.block].phis.len() {
             let phi = self.proc.blocks[self.block].phis[index];
-            let is_step = |&input: &Value| matches!(self.as_with_int(input, BinOp::Add), Some((from, 1..=MAX_STEP)) if from == phi);
+            let step = |input| self.as_with_int(input, BinOp::Add);
+            let is_step = |&input: &Value| matches!(step(input), Some((from, 1..=MAX_STEP)) if from == phi);
             let inputs = || self.cfg.inputs(self.proc, self.block, index).filter(|&input| input != phi);
             let starts = inputs().filter(|input| !is_step(input)).map(|input| self.derive_range(input));
             let start = starts.reduce(Range::union).unwrap_or(Range::ANY);
