@@ -75,7 +75,10 @@ fn loops_of_odd_shapes_compile() {
         fn nest(b: &mut Builder, depth: u32, tests: bool, stores: bool) {
             if depth == 0 {
                 b.env[0] = b.with(Div, b.env[0], 0);
-                return stores.then(|| b.store(Access::I64, b.env[0], 0, b.env[0], HEAP)).unwrap_or_default();
+                if stores {
+                    b.store(Access::I64, b.env[0], 0, b.env[0], HEAP);
+                }
+                return;
             }
             b.repeat(|b| if tests { b.env[0] } else { b.iconst(1) }, |b| nest(b, depth - 1, tests, stores));
         }
