@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use jit_core::engine::{Abi, Access, Address, Builtin, BuiltinQuery, Builtins, Engine, FrameData, Receiver, Resolution, Snapshot};
+use jit_core::engine::{Abi, Access, Address, Builtin, BuiltinQuery, Builtins, Engine, FrameData, Receiver, Resolution, Shortcut, Snapshot};
 use jit_core::types::Type;
 use ssa_backend::ExitHandler;
 
@@ -53,8 +53,11 @@ impl Engine for Godot {
         ffi::set_budget(function, budget);
     }
 
-    fn set_entry(&self, function: Address, code: Address) {
-        ffi::set_entry(function, code);
+    fn set_shortcut(&self, function: Address, shortcut: Shortcut, code: Address) {
+        match shortcut {
+            Shortcut::Call { missing } => ffi::set_call_entry(function, missing as i32, code),
+            Shortcut::Frame { ip, has_instance } => ffi::set_frame_entry(function, ip as i32, has_instance, code),
+        }
     }
 
     fn entry_count(&self, function: Address) -> u64 {

@@ -3,7 +3,7 @@
 //! Addresses cross as `usize` and types as the engine's own tags. `jit_core::engine` documents the
 //! meaning of each function and field.
 
-use crate::hooks::{counts_observed, errors_observed, function_deleted, offer, script_changed, start, write_report};
+use crate::hooks::{counts_observed, errors_observed, finish, function_deleted, offer, script_changed, start};
 pub use bridge::*;
 
 #[cxx::bridge(namespace = "gdjit")]
@@ -144,9 +144,10 @@ mod bridge {
     extern "Rust" {
         /// `debugged`: whether something may read the locals of a running function.
         fn start(debugged: bool) -> Startup;
-        /// Returns an error message, or nothing.
-        fn write_report() -> String;
-        fn offer(frame: usize);
+        /// Stops compiling and writes the report. Returns an error message, or nothing.
+        fn finish() -> String;
+        /// `left_code`: whether the frame has just come out of machine code.
+        fn offer(frame: usize, left_code: bool);
         fn script_changed(script: usize);
         fn function_deleted(function: usize);
         fn counts_observed();
@@ -169,7 +170,8 @@ mod bridge {
         fn element_address(container: usize, key: usize) -> usize;
 
         fn set_budget(function: usize, budget: i32);
-        fn set_entry(function: usize, entry: usize);
+        fn set_call_entry(function: usize, missing: i32, code: usize);
+        fn set_frame_entry(function: usize, ip: i32, has_instance: bool, code: usize);
         fn entry_count(function: usize) -> u64;
         fn park_script_of(function: usize);
 

@@ -1,7 +1,7 @@
 //! The functions that the engine calls.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use jit_core::engine::{Abi, Facts};
 use jit_core::intrinsics::Intrinsics;
@@ -12,7 +12,7 @@ use crate::{ffi, tree};
 
 struct Jit {
     /// The error is why everything stays on the VM.
-    runtime: Result<Runtime, String>,
+    runtime: Result<Arc<Runtime>, String>,
     report: Option<PathBuf>,
 }
 
@@ -24,7 +24,7 @@ fn with_runtime(action: impl FnOnce(&Runtime)) {
     }
 }
 
-fn make_runtime(settings: Settings, debugged: bool) -> Result<Runtime, String> {
+fn make_runtime(settings: Settings, debugged: bool) -> Result<Arc<Runtime>, String> {
     if settings.mode == Mode::Off {
         return Err("GDSCRIPT_JIT is off".into());
     } else if !cfg!(all(target_arch = "x86_64", unix)) {
@@ -55,18 +55,19 @@ pub fn start(debugged: bool) -> ffi::Startup {
         Err(error) => return ffi::Startup { enabled: false, first_budget: i32::MAX, error },
     };
     let jit = JIT.get_or_init(|| Jit { report: settings.report.clone(), runtime: make_runtime(settings, debugged) });
-    let first_budget = jit.runtime.as_ref().map_or(i32::MAX, Runtime::first_budget);
+    let first_budget = jit.runtime.as_ref().map_or(i32::MAX, |runtime| runtime.first_budget());
     ffi::Startup { enabled: jit.runtime.is_ok(), first_budget, error: String::new() }
 }
 
-pub fn write_report() -> String {
+pub fn finish() -> String {
+    with_runtime(|runtime| runtime.stop_compiling());
     let Some(Jit { runtime, report: Some(path) }) = JIT.get() else { return String::new() };
-    let report = runtime.as_ref().map_or_else(|reason| Report::disabled(reason), Runtime::report);
+    let report = runtime.as_ref().map_or_else(|reason| Report::disabled(reason), |runtime| runtime.report());
     report.write(path).err().unwrap_or_default()
 }
 
-pub fn offer(frame: usize) {
-    with_runtime(|runtime| runtime.offer(frame));
+pub fn offer(frame: usize, left_code: bool) {
+    with_runtime(|runtime| runtime.offer(frame, left_code));
 }
 
 pub fn script_changed(script: usize) {

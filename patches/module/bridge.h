@@ -29,7 +29,8 @@ size_t member_address(size_t p_variant, uint32_t p_index);
 size_t element_address(size_t p_array, size_t p_index);
 
 void set_budget(size_t p_function, int32_t p_budget);
-void set_entry(size_t p_function, size_t p_entry);
+void set_call_entry(size_t p_function, int32_t p_missing, size_t p_code);
+void set_frame_entry(size_t p_function, int32_t p_ip, bool p_has_instance, size_t p_code);
 uint64_t entry_count(size_t p_function);
 void park_script_of(size_t p_function);
 

@@ -14,6 +14,45 @@ constexpr int MAX_EXTRA_LEVELS = 64;
 // Room for the frames that one piece of machine code inlines.
 constexpr int MAX_INLINED_FRAMES = 16;
 
+// A few entries into a function's code, by key. The compiler's lock serialises changes, and a key never changes.
+struct Shortcuts {
+	static constexpr int CAPACITY = 8;
+	std::atomic<int32_t> keys[CAPACITY] = {};
+	std::atomic<size_t> code[CAPACITY] = {};
+};
+
+static int32_t call_key(int32_t p_missing) {
+	return -p_missing;
+}
+
+static int32_t frame_key(int32_t p_ip, bool p_has_instance) {
+	return 1 + 2 * p_ip + p_has_instance;
+}
+
+static size_t find_shortcut(const GDScriptFunction *p_function, int32_t p_key) {
+	const Shortcuts *shortcuts = p_function->jit.shortcuts.load(std::memory_order_acquire);
+	for (int i = 0; shortcuts && i < Shortcuts::CAPACITY; i++) {
+		if (shortcuts->keys[i].load(std::memory_order_relaxed) == p_key) {
+			return shortcuts->code[i].load(std::memory_order_acquire);
+		}
+	}
+	return 0;
+}
+
+static void set_shortcut(GDScriptFunction *p_function, int32_t p_key, size_t p_code) {
+	if (!p_function->jit.shortcuts) {
+		p_function->jit.shortcuts = memnew(Shortcuts);
+	}
+	Shortcuts &shortcuts = *p_function->jit.shortcuts;
+	for (int i = 0; i < Shortcuts::CAPACITY; i++) {
+		if (shortcuts.keys[i] == p_key || shortcuts.keys[i] == 0) {
+			shortcuts.keys[i] = p_key;
+			shortcuts.code[i] = p_code;
+			return;
+		}
+	}
+}
+
 static bool running = false;
 static Mutex parking_mutex;
 static LocalVector<Ref<GDScript>> parked_scripts;
@@ -67,7 +106,7 @@ void frame_ended() {
 }
 
 void finish() {
-	const rust::String error = gdjit::write_report();
+	const rust::String error = gdjit::finish();
 	if (!error.empty()) {
 		ERR_PRINT(String::utf8(error.data(), error.size()));
 	}
@@ -119,6 +158,9 @@ void function_deleted(GDScriptFunction *p_function) {
 	if (p_function->jit.known) {
 		gdjit::function_deleted(address_of(p_function));
 	}
+	if (Shortcuts *shortcuts = p_function->jit.shortcuts) {
+		memdelete(shortcuts);
+	}
 	if (p_function->jit.notes) {
 		memdelete(p_function->jit.notes);
 	}
@@ -138,6 +180,15 @@ void instance_deleted(GDScriptInstance *p_instance) {
 	}
 }
 
+static _FORCE_INLINE_ bool has_stack_room(int p_depth) {
+	return p_depth < depth_limit && int(GDScriptLanguage::_call_stack_size) - p_depth < MAX_EXTRA_LEVELS;
+}
+
+static _FORCE_INLINE_ void count_entry(GDScriptFunction *p_function) {
+	std::atomic<uint64_t> &count = p_function->jit.entry_count;
+	count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+}
+
 void offer(GdjitFrame &p_frame) {
 	GDScriptFunction *function = static_cast<GDScriptFunction *>(p_frame.function);
 	if (!function->jit.notes) {
@@ -145,12 +196,22 @@ void offer(GdjitFrame &p_frame) {
 		return;
 	}
 	const int depth = call_depth;
-	gdjit::offer(address_of(&p_frame));
+	using FrameEntry = int64_t (*)(GdjitFrame *p_frame, int64_t p_depth);
+	const FrameEntry entry = reinterpret_cast<FrameEntry>(find_shortcut(function, frame_key(p_frame.ip, p_frame.instance)));
+	bool ran = false;
+	if (entry && has_stack_room(depth)) {
+		count_entry(function);
+		ran = entry(&p_frame, depth);
+	}
+	if (p_frame.ip != GDJIT_FINISHED) {
+		call_depth = depth;
+		gdjit::offer(address_of(&p_frame), ran);
+	}
 	call_depth = depth;
 }
 
-static _FORCE_INLINE_ bool has_stack_room(int p_depth) {
-	return p_depth < depth_limit && int(GDScriptLanguage::_call_stack_size) - p_depth < MAX_EXTRA_LEVELS;
+Entry entry_with_defaults(const GDScriptFunction *p_function, int p_missing) {
+	return reinterpret_cast<Entry>(find_shortcut(p_function, call_key(p_missing)));
 }
 
 bool call_natively(Entry p_entry, GDScriptFunction *p_function, GDScriptInstance *p_instance, const Variant **p_args, Variant &r_result) {
@@ -158,8 +219,7 @@ bool call_natively(Entry p_entry, GDScriptFunction *p_function, GDScriptInstance
 	if (unlikely(!has_stack_room(depth + 1))) {
 		return false;
 	}
-	std::atomic<uint64_t> &count = p_function->jit.entry_count;
-	count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+	count_entry(p_function);
 	const bool ran = p_entry(p_instance, p_args, &r_result, depth + 1);
 	call_depth = depth;
 	return ran;
@@ -184,8 +244,16 @@ void set_budget(size_t p_function, int32_t p_budget) {
 	at<GDScriptFunction>(p_function)->jit.budget.store(p_budget, std::memory_order_relaxed);
 }
 
-void set_entry(size_t p_function, size_t p_entry) {
-	at<GDScriptFunction>(p_function)->jit.entry = reinterpret_cast<GDScriptJit::Entry>(p_entry);
+void set_call_entry(size_t p_function, int32_t p_missing, size_t p_code) {
+	if (p_missing == 0) {
+		at<GDScriptFunction>(p_function)->jit.entry = reinterpret_cast<GDScriptJit::Entry>(p_code);
+	} else {
+		GDScriptJit::set_shortcut(at<GDScriptFunction>(p_function), GDScriptJit::call_key(p_missing), p_code);
+	}
+}
+
+void set_frame_entry(size_t p_function, int32_t p_ip, bool p_has_instance, size_t p_code) {
+	GDScriptJit::set_shortcut(at<GDScriptFunction>(p_function), GDScriptJit::frame_key(p_ip, p_has_instance), p_code);
 }
 
 uint64_t entry_count(size_t p_function) {

@@ -15,13 +15,17 @@ class Variant;
 namespace GDScriptJit {
 
 struct Notes;
+struct Shortcuts;
 
 // Runs a whole call in machine code. Returns 0, having done nothing, if the VM must take the call.
 using Entry = int64_t (*)(GDScriptInstance *p_instance, const Variant **p_args, Variant *r_result, int64_t p_depth);
 
 // Threads race on the counters; a lost update only delays a decision.
 struct FunctionState {
+	// For calls that give every argument.
 	std::atomic<Entry> entry{ nullptr };
+	// For other calls, and for frames.
+	std::atomic<Shortcuts *> shortcuts{ nullptr };
 	// Calls and back edges left until the VM offers its frame to the JIT.
 	std::atomic<int32_t> budget{ INT32_MAX };
 	std::atomic<uint64_t> entry_count{ 0 };
@@ -62,6 +66,7 @@ void instance_deleted(GDScriptInstance *p_instance);
 
 // Lets the JIT run an activation of the VM. It comes back finished, or at the instruction to go on from.
 void offer(GdjitFrame &p_frame);
+Entry entry_with_defaults(const GDScriptFunction *p_function, int p_missing);
 bool call_natively(Entry p_entry, GDScriptFunction *p_function, GDScriptInstance *p_instance, const Variant **p_args, Variant &r_result);
 
 } // namespace GDScriptJit

@@ -13,8 +13,13 @@ static _FORCE_INLINE_ Variant call_compiled(GDScriptJit::Entry p_entry, GDScript
 }
 
 Variant GDScriptFunction::call(GDScriptInstance *p_instance, const Variant **p_args, int p_argcount, Callable::CallError &r_err, CallState *p_state) {
-	const GDScriptJit::Entry entry = jit.entry.load(std::memory_order_acquire);
-	if (entry && !p_state && p_argcount == _argument_count) {
+	GDScriptJit::Entry entry = nullptr;
+	if (likely(!p_state && p_argcount == _argument_count)) {
+		entry = jit.entry.load(std::memory_order_acquire);
+	} else if (!p_state && p_argcount < _argument_count) {
+		entry = GDScriptJit::entry_with_defaults(this, _argument_count - p_argcount);
+	}
+	if (entry) {
 		return call_compiled(entry, this, p_instance, p_args, p_argcount, r_err);
 	}
 	return execute<false>(p_instance, p_args, p_argcount, r_err, p_state, nullptr);

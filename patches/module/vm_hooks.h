@@ -1,7 +1,7 @@
 // The pieces of `GDScriptFunction::execute` that belong to the JIT. They use that function's locals.
 //
 // `execute<false>` is the ordinary VM. `execute<true>` runs the same opcode bodies on a frame that
-// someone else owns, for one instruction or to the end.
+// someone else owns, for one instruction or until the function's budget is spent.
 
 #pragma once
 
@@ -17,6 +17,13 @@
 		p_frame->ip = ip;                  \
 		return Variant();                  \
 	}
+
+#define GDJIT_BACK_EDGE \
+	if (ADOPTED && !p_frame->single_step && unlikely(jit.spend())) { \
+		p_frame->ip = ip; \
+		return Variant(); \
+	} \
+	GDJIT_OFFER_FRAME
 
 #define GDJIT_OFFER_FRAME                                    \
 	if (!ADOPTED && unlikely(jit.spend())) {                 \

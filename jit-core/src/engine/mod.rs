@@ -14,6 +14,13 @@ pub type Address = usize;
 /// The value of a frame's `ip` once the function has ended.
 pub const FINISHED: i32 = -1;
 
+#[derive(Clone, Copy, Debug)]
+pub enum Shortcut {
+    /// For calls that leave this many arguments to their defaults.
+    Call { missing: usize },
+    Frame { ip: u32, has_instance: bool },
+}
+
 /// An entry in one of the engine's tables of builtins.
 #[derive(Clone, Copy, Debug)]
 pub enum BuiltinQuery<'a> {
@@ -38,8 +45,8 @@ pub trait Engine: Builtins {
     fn snapshot(&self, function: Address) -> Snapshot;
     /// Sets how many calls and back edges the VM runs before it offers a frame of the function again.
     fn set_budget(&self, function: Address, budget: i32);
-    /// Sets the code that takes the function's calls ahead of the VM, or removes it with 0.
-    fn set_entry(&self, function: Address, code: Address);
+    /// Sets code that the VM goes to without asking the runtime, or removes it with 0. The engine keeps only a few.
+    fn set_shortcut(&self, function: Address, shortcut: Shortcut, code: Address);
     fn entry_count(&self, function: Address) -> u64;
     /// Keeps the function's script alive, since native frames hold no reference to it.
     fn park_script_of(&self, function: Address);
@@ -54,7 +61,7 @@ pub trait Engine: Builtins {
 
     fn read_frame(&self, frame: Address) -> FrameData;
     fn write_frame(&self, frame: Address, data: &FrameData);
-    /// Runs the frame on the VM, for one instruction or to the end.
+    /// Runs the frame on the VM, for one instruction, or until it ends or spends its function's budget.
     fn run_frame(&self, frame: Address, single_step: bool);
     /// Runs code that was compiled to continue a frame. Returns false if the frame does not suit it.
     fn enter(&self, code: Address, frame: Address, depth: i32) -> bool;

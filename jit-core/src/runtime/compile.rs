@@ -1,21 +1,23 @@
 //! Makes and publishes one version of a function's code, and the versions that it calls.
+//!
+//! Until it publishes, a compilation reads only plain data and the engine's tables of builtins.
 
 use std::cell::Cell;
-use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
-use ssa_backend::{Module, Proc};
+use ssa_backend::Module;
 
 use super::function::{Built, Callee, Code, Function};
 use super::settings::{Mode, SelfTest};
-use super::{Compiler, Runtime};
-use crate::engine::Address;
+use super::Runtime;
+use super::dump::add_to_perf_map;
+use crate::engine::{Address, Shortcut};
 use crate::feedback::Profile;
-use crate::translate::{Assumptions, Context, EntryKind, Notes, Program, Signature, translate};
+use crate::translate::{Assumptions, Context, EntryKind, Program, Signature, translate};
 
 /// After this many discarded versions, code that has never run is compiled too.
 const MAX_TRUSTING_DISCARDS: usize = 10;
@@ -47,30 +49,28 @@ pub fn catching_panics<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T,
 /// The functions as one compilation sees them.
 struct Compilation<'a> {
     runtime: &'a Runtime,
-    compiler: &'a mut Compiler,
     code: &'a Arc<Code>,
+    /// Whether code that has never run is left out.
+    trusting: bool,
     profiles: FxHashMap<Address, Option<Arc<Profile>>>,
     callees: Vec<Callee>,
 }
 
 impl Program for Compilation<'_> {
     fn profile(&mut self, address: Address) -> Option<Arc<Profile>> {
-        let make = || {
-            let function = self.runtime.adopt_function(self.compiler, address);
+        let copy = || {
+            // With the lock, a script's change comes either before this copy or after the code is listed as its user.
+            let _compiler = self.runtime.compiler.lock();
+            let function = self.runtime.find(address)?;
             let mut state = function.state.lock();
             let body = function.body.clone().filter(|_| state.refusal.is_none())?;
-            state.users.retain(|user| user.upgrade().is_some_and(|user| user.valid.load(Ordering::Relaxed) == 1));
+            state.users.retain(|user| user.upgrade().is_some_and(|user| user.is_valid()));
             state.users.push(Arc::downgrade(self.code));
             let mut feedback = state.feedback.clone();
-            feedback.representative = feedback.sites.iter().any(|site| site.runs > 0);
-            Some(Profile { function: address, body, feedback })
+            feedback.representative = self.trusting && feedback.sites.iter().any(|site| site.runs > 0);
+            Some(Arc::new(Profile { function: address, body, feedback }))
         };
-        let trusting = !self.code.blind && self.code.function.upgrade()?.state.lock().discarded.len() < MAX_TRUSTING_DISCARDS;
-        let finish = |mut profile: Profile| {
-            profile.feedback.representative &= trusting;
-            Arc::new(profile)
-        };
-        self.profiles.entry(address).or_insert_with(|| { make }().map(finish)).clone()
+        self.profiles.entry(address).or_insert_with(copy).clone()
     }
 
     fn entry_word(&mut self, address: Address, signature: &Signature) -> Option<Address> {
@@ -90,93 +90,90 @@ impl Program for Compilation<'_> {
 }
 
 impl Runtime {
-    /// Returns `None` if the function has to stay on the VM.
-    pub(super) fn compile(&self, function: &Arc<Function>, kind: EntryKind, blind: bool) -> Option<Arc<Code>> {
-        let mut compiler = self.compiler.lock();
-        let code = self.compile_one(&mut compiler, function, kind, blind)?;
-        self.link_callees(&mut compiler, &code);
-        Some(code)
-    }
-
-    /// Compiles whatever the code calls, directly or not, that has no code at present.
-    pub(super) fn link_callees(&self, compiler: &mut Compiler, code: &Arc<Code>) {
-        let mut callers = vec![code.clone()];
-        while let Some(caller) = callers.pop() {
-            for callee in &caller.built().callees {
-                if caller.valid.load(Ordering::Relaxed) == 0 || callee.entry_word.load(Ordering::Relaxed) != 0 {
-                    continue;
-                }
-                let kind = EntryKind::Direct(callee.signature.clone());
-                match callee.function.upgrade().and_then(|function| self.compile_one(compiler, &function, kind, false)) {
-                    Some(code) => callers.push(code),
-                    None => self.discard(compiler, &caller),
+    /// Compiles a version that was asked for, with whatever it calls that has no code, and publishes them together.
+    pub(super) fn compile(&self, function: Arc<Function>, kind: EntryKind, blind: bool) {
+        let mut wanted = vec![(function, kind, blind)];
+        let mut finished = Vec::new();
+        while let Some((function, kind, blind)) = wanted.pop() {
+            let code = Arc::new(Code {
+                function: Arc::downgrade(&function),
+                kind,
+                blind,
+                valid: AtomicU8::new(1),
+                stress_counter: Default::default(),
+                failures: Default::default(),
+                built: OnceLock::new(),
+            });
+            let started = Instant::now();
+            let outcome = catching_panics(|| self.build(&function, &code));
+            self.compiler.lock().report.totals.compile_usec += started.elapsed().as_micros() as u64;
+            for (callee, kind) in code.built.get().into_iter().flat_map(Built::missing_callees) {
+                if callee.state.lock().requested.insert(kind.clone()) {
+                    wanted.push((callee, kind, false));
                 }
             }
+            finished.push((function, code, outcome));
+        }
+        for (function, code, outcome) in finished.into_iter().rev() {
+            self.publish(&function, &code, outcome);
         }
     }
 
-    fn compile_one(&self, compiler: &mut Compiler, function: &Arc<Function>, kind: EntryKind, blind: bool) -> Option<Arc<Code>> {
-        let state = function.state.lock();
-        if state.refusal.is_some() || state.current.contains_key(&kind) {
-            return state.current.get(&kind).cloned();
+    fn publish(&self, function: &Arc<Function>, code: &Arc<Code>, outcome: Result<(), String>) {
+        let compiler = self.compiler.lock();
+        function.state.lock().requested.remove(&code.kind);
+        if !self.find(function.address).is_some_and(|existing| Arc::ptr_eq(&existing, function)) {
+            return;
         }
-        let exhausted = state.discarded.len() >= MAX_DISCARDS;
-        drop(state);
-
-        let code = Arc::new(Code {
-            function: Arc::downgrade(function),
-            kind,
-            blind,
-            valid: AtomicU8::new(1),
-            stress_counter: Default::default(),
-            failures: Default::default(),
-            built: OnceLock::new(),
-        });
-        let started = Instant::now();
-        let outcome = match exhausted {
-            true => Err(format!("its code was thrown away {MAX_DISCARDS} times")),
-            false => catching_panics(|| self.build(compiler, function, &code)),
-        };
-        compiler.report.totals.compile_usec += started.elapsed().as_micros() as u64;
+        // The function's next offer finds out what has become of its request.
+        self.engine.set_budget(function.address, 0);
         if let Err(reason) = outcome {
-            let current: Vec<Arc<Code>> = function.state.lock().current.values().cloned().collect();
-            current.iter().for_each(|code| self.discard(compiler, code));
-            function.state.lock().refusal = Some(reason);
-            return None;
+            function.state.lock().refusal.get_or_insert(reason);
+            return self.discard_users(&compiler, function);
         }
-
-        self.engine.park_script_of(function.address);
-        self.publish(function, &code.kind, code.built().address);
-        function.state.lock().current.insert(code.kind.clone(), code.clone());
-        Some(code)
+        if code.is_valid() {
+            self.point_callers_at(function, code, code.built().address);
+            let mut state = function.state.lock();
+            // Activations of the old version go on: it is slower, but no less right.
+            let old = state.current.insert(code.kind.clone(), code.clone());
+            state.discarded.extend(old);
+        }
     }
 
     /// Sets the address that callers of this kind of code go to; 0 for none.
-    pub(super) fn publish(&self, function: &Function, kind: &EntryKind, address: Address) {
-        match kind {
-            EntryKind::Frame { .. } => {}
-            EntryKind::Engine { .. } => self.engine.set_entry(function.address, address),
-            EntryKind::Direct(signature) => function.state.lock().entry_words[signature].store(address, Ordering::Release),
-        }
+    pub(super) fn point_callers_at(&self, function: &Function, code: &Code, address: Address) {
+        let shortcut = match code.kind {
+            // The driver counts the calls of blind code, in order to replace it.
+            EntryKind::Frame { .. } if code.blind => return,
+            EntryKind::Frame { ip, has_instance } => Shortcut::Frame { ip, has_instance },
+            EntryKind::Engine { missing, .. } => Shortcut::Call { missing },
+            EntryKind::Direct(ref signature) => return function.state.lock().entry_words[signature].store(address, Ordering::Release),
+        };
+        self.engine.set_shortcut(function.address, shortcut, address);
     }
 
-    fn build(&self, compiler: &mut Compiler, function: &Function, code: &Arc<Code>) -> Result<(), String> {
+    fn build(&self, function: &Function, code: &Arc<Code>) -> Result<(), String> {
         assert!(self.settings.self_test != Some(SelfTest::Panic), "a panic was asked for");
+        let discards = function.state.lock().discarded.len();
+        if discards >= MAX_DISCARDS {
+            return Err(format!("its code was thrown away {MAX_DISCARDS} times"));
+        }
+        let trusting = !code.blind && discards < MAX_TRUSTING_DISCARDS;
+        let mut program = Compilation { runtime: self, code, trusting, profiles: FxHashMap::default(), callees: Vec::new() };
+        let profile = program.profile(function.address).ok_or("it has been deleted")?;
+        // Read once the code is a user of its function: dropping an assumption discards all users.
+        let compiler = self.compiler.lock();
         let assumptions = Assumptions {
             counts_observed: compiler.counts_observed,
             errors_observed: compiler.errors_observed,
             valid_flag: code.valid.as_ptr().addr(),
             stress: (self.settings.mode == Mode::Stress).then(|| (self.settings.seed, code.stress_counter.as_ptr().addr())),
         };
+        drop(compiler);
+
         let context = Context { abi: &self.abi, builtins: &*self.engine, intrinsics: &self.intrinsics, assumptions };
-        let mut program = Compilation { runtime: self, compiler, code, profiles: FxHashMap::default(), callees: Vec::new() };
-        let profile = program.profile(function.address).ok_or("it has no bytecode")?;
         let (mut proc, notes) = translate(&context, &mut program, &profile, &code.kind)?;
-        let callees = program.callees;
         proc.optimize();
-        if self.settings.mode == Mode::Stress {
-            proc.verify().map_err(|error| format!("the compiler made bad IR: {error}"))?;
-        }
         if self.settings.dump.as_ref() == Some(&function.name) {
             self.dump(function, code, &proc, &notes);
         }
@@ -189,7 +186,7 @@ impl Runtime {
         }
         module.load().map_err(|error| error.to_string())?;
         let (address, size) = (module.address(id), module.code_bytes());
-        compiler.report.totals.code_bytes += size as u64;
+        self.compiler.lock().report.totals.code_bytes += size as u64;
         if self.settings.perf_map {
             add_to_perf_map(address, size, function, &code.kind);
         }
@@ -200,42 +197,8 @@ impl Runtime {
             state.stepped = notes.stepped.iter().filter(|(owner, _)| *owner == included.address).map(|&(_, node)| node).collect();
         }
         let exit_counts = notes.exits.iter().map(|_| Default::default()).collect();
-        code.built.get_or_init(|| Built { _module: module, address, exits: notes.exits, exit_counts, callees });
+        let callees = program.callees;
+        code.built.get_or_init(|| Built { _module: module, address, exits: notes.exits, constants: notes.constants, exit_counts, callees });
         Ok(())
-    }
-
-    /// Prints the IR, with names in place of addresses.
-    fn dump(&self, function: &Function, code: &Code, proc: &Proc, notes: &Notes) {
-        let name_of = |word: &str| {
-            let address: i64 = word.parse().ok().filter(|address: &i64| address.unsigned_abs() > u32::MAX.into())?;
-            notes.symbols.get(&address).or(self.abi.symbols.get(&address))
-        };
-        let mut text = format!("function {} ({})\n", function.name, entry_name(&code.kind));
-        for piece in proc.to_string().split_inclusive(|c: char| !c.is_ascii_alphanumeric()) {
-            let word = piece.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());
-            match name_of(word) {
-                Some(name) => text.extend(["@", name, &piece[word.len()..]]),
-                None => text.push_str(piece),
-            }
-        }
-        // A closed output is no reason to stop the game.
-        let _ = writeln!(std::io::stdout(), "{text}end");
-    }
-}
-
-fn entry_name(kind: &EntryKind) -> String {
-    match kind {
-        EntryKind::Frame { ip, .. } => format!("frame at {ip}"),
-        EntryKind::Engine { .. } => "engine call".into(),
-        EntryKind::Direct(_) => "direct call".into(),
-    }
-}
-
-/// `perf` looks for this file by the process's id.
-fn add_to_perf_map(address: Address, size: usize, function: &Function, kind: &EntryKind) {
-    let path = format!("/tmp/perf-{}.map", std::process::id());
-    let name = format!("{}:{} {} ({})", function.source, function.line, function.name, entry_name(kind));
-    if let Ok(mut map) = std::fs::File::options().create(true).append(true).open(path) {
-        let _ = writeln!(map, "{address:x} {size:x} {}", name.replace(char::is_control, " "));
     }
 }

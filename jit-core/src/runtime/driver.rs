@@ -17,6 +17,16 @@ const LOOP_PATIENCE: u32 = 30;
 const BLIND_CALLS: u32 = 20;
 const SHORT_RECORDING: i32 = 4;
 
+/// Calls and back edges that the VM runs between looks at a function that is waiting for code.
+const POLL_INTERVAL: i32 = 500;
+
+enum Decision {
+    Enter(Arc<Code>),
+    Record,
+    /// Leave the frame to the VM, with this budget.
+    Interpret(i32),
+}
+
 /// Who finishes a frame that the JIT does not want.
 #[derive(Clone, Copy, PartialEq)]
 pub enum FrameOwner {
@@ -30,12 +40,12 @@ impl Runtime {
         if self.settings.mode == Mode::On { RECORDING } else { SHORT_RECORDING }
     }
 
-    /// Takes a frame of the VM at a call, a resumption or a back edge.
-    pub fn offer(&self, frame: Address) {
+    /// Takes a frame of the VM at a call, a resumption or a back edge, or where it has left machine code.
+    pub fn offer(&self, frame: Address, left_code: bool) {
         let function = self.function(self.engine.read_frame(frame).function);
         match self.settings.self_test {
             Some(test @ (SelfTest::Step | SelfTest::Adopt)) => self.run_self_test(&function, frame, test),
-            _ => self.drive(&function, frame, FrameOwner::Vm, true),
+            _ => self.drive(&function, frame, FrameOwner::Vm, !left_code),
         }
     }
 
@@ -46,74 +56,84 @@ impl Runtime {
             if data.ip == FINISHED {
                 return;
             }
-            let refused = function.state.lock().refusal.is_some();
-            let Some(body) = function.body.as_ref().filter(|_| !refused && self.engine.has_stack_room()) else {
-                if refused {
-                    self.engine.set_budget(function.address, i32::MAX);
-                }
-                if owner == FrameOwner::Native {
-                    self.engine.run_frame(frame, false);
-                }
-                return;
+            let body = function.body.as_ref().filter(|_| function.state.lock().refusal.is_none());
+            let decision = match body {
+                None => Decision::Interpret(i32::MAX),
+                Some(_) if !self.engine.has_stack_room() => Decision::Interpret(POLL_INTERVAL),
+                Some(body) if may_enter && body.entries.contains_key(&(data.ip as u32)) => self.decide(function, body, &data, &mut back_edges),
+                Some(_) => Decision::Record,
             };
-
-            if may_enter
-                && body.entries.contains_key(&(data.ip as u32))
-                && let Some(code) = self.code_to_enter(function, body, &data, &mut back_edges)
-            {
-                let ran = self.engine.enter(code.built().address, frame, depth);
-                self.engine.set_call_depth(depth);
-                if ran {
+            may_enter = true;
+            match (decision, body) {
+                (Decision::Enter(code), Some(body)) => {
+                    let ran = self.engine.enter(code.built().address, frame, depth);
+                    self.engine.set_call_depth(depth);
                     // An exit may lead straight back here, so one instruction runs on the VM first.
                     may_enter = false;
-                    continue;
+                    if !ran {
+                        self.widen_entry(function, body, &data, &code);
+                    }
                 }
-                self.widen_entry(function, body, &data, &code);
+                (Decision::Interpret(budget), _) => {
+                    self.engine.set_budget(function.address, budget);
+                    if owner == FrameOwner::Vm {
+                        return;
+                    }
+                    self.engine.run_frame(frame, false);
+                }
+                (_, body) => self.record_step(function, body.expect("a function without a body is interpreted"), frame, &data),
             }
-            self.record_step(function, body, frame, &data);
-            may_enter = true;
         }
     }
 
-    fn code_to_enter(&self, function: &Arc<Function>, body: &Body, data: &FrameData, back_edges: &mut u32) -> Option<Arc<Code>> {
+    fn decide(&self, function: &Arc<Function>, body: &Body, data: &FrameData, back_edges: &mut u32) -> Decision {
         let (ip, has_instance) = (data.ip as u32, data.instance != 0);
-        let (kind, whole_call) = (EntryKind::Frame { ip, has_instance }, EntryKind::Engine { has_instance });
         let is_call = ip == 0 && *back_edges == 0;
         let is_loop = !is_call && body.nodes[body.entries[&ip]].op != Op::Resume;
         *back_edges += 1;
+        let this_frame = EntryKind::Frame { ip, has_instance };
+        let missing = data.defarg as usize;
+        let whole_call = EntryKind::Engine { has_instance, missing };
 
         let mut state = function.state.lock();
         state.calls += u32::from(is_call);
         let eager = self.settings.mode != Mode::On;
         let blind = eager && state.calls <= BLIND_CALLS && (!is_loop || self.settings.mode == Mode::Stress);
-        let declined = state.current.get(&whole_call).filter(|_| is_call && data.defarg == 0).cloned();
-        if let Some(code) = state.current.get(&kind).cloned() {
+        if let Some(code) = state.current.get(&this_frame).cloned() {
             if blind || !code.blind {
                 state.frame_entries += 1;
-                return Some(code);
+                return Decision::Enter(code);
             }
             drop(state);
             self.discard(&self.compiler.lock(), &code);
-            return None;
+            return Decision::Record;
+        }
+        if state.requested.contains(&this_frame) || (is_call && state.requested.contains(&whole_call)) {
+            return Decision::Interpret(POLL_INTERVAL);
         }
 
         state.recording_left = (state.recording_left - 1).max(0);
-        let ready = blind || (state.recording_left == 0 && (eager || if is_loop { *back_edges > LOOP_PATIENCE } else { state.calls > 2 || !is_call }));
+        let seen_enough = eager || if is_loop { *back_edges > LOOP_PATIENCE } else { state.calls > 2 || !is_call };
+        let ready = blind || (state.recording_left == 0 && seen_enough);
+        let new_types = self.observe_entry(&mut state.feedback, body, data);
+        // Code for whole calls that exists already has refused this one.
+        let is_taken = |kind: &EntryKind| matches!(kind, &EntryKind::Engine { missing: other, .. } if other == missing);
+        let is_vacant = !state.current.keys().chain(&state.requested).any(is_taken);
         let takes_whole_calls = is_call
             && !blind
-            && data.defarg == 0
             && !body.snapshot.vararg
             && (has_instance || body.members_used == 0)
-            && !state.current.keys().any(|kind| matches!(kind, EntryKind::Engine { .. }));
-        let new_types = self.observe_entry(&mut state.feedback, body, data);
+            && (is_vacant || (new_types && state.current.contains_key(&whole_call)));
         drop(state);
-        match declined {
-            Some(code) if new_types => self.discard(&self.compiler.lock(), &code),
-            _ if ready && takes_whole_calls => drop(self.compile(function, whole_call, false)),
-            _ if ready => return self.compile(function, kind, blind).inspect(|_| function.state.lock().frame_entries += 1),
-            _ => {}
+        if !ready {
+            return Decision::Record;
         }
-        None
+        self.request(function, if takes_whole_calls { whole_call } else { this_frame.clone() }, blind);
+
+        let mut state = function.state.lock();
+        let Some(code) = state.current.get(&this_frame).cloned() else { return Decision::Record };
+        state.frame_entries += 1;
+        Decision::Enter(code)
     }
 
     /// Replaces code that has refused a frame with code that takes its types as well.

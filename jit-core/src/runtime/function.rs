@@ -1,7 +1,7 @@
 //! The records of a warm function and of each version of its code.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
@@ -34,6 +34,8 @@ pub struct FunctionState {
     /// Why the function stays on the VM for good.
     pub refusal: Option<String>,
     pub current: FxHashMap<EntryKind, Arc<Code>>,
+    /// The versions that have been asked for and are not ready.
+    pub requested: FxHashSet<EntryKind>,
     /// Code that may still be running. It is freed with the function.
     pub discarded: Vec<Arc<Code>>,
     /// The words through which other code calls this function.
@@ -81,6 +83,7 @@ pub struct Built {
     pub _module: Module,
     pub address: Address,
     pub exits: Vec<Exit>,
+    pub constants: Vec<i64>,
     pub exit_counts: Vec<AtomicU32>,
     pub callees: Vec<Callee>,
 }
@@ -92,7 +95,19 @@ pub struct Callee {
     pub entry_word: Arc<AtomicUsize>,
 }
 
+impl Built {
+    /// The versions that the code calls and that do not exist at present.
+    pub fn missing_callees(&self) -> impl Iterator<Item = (Arc<Function>, EntryKind)> + '_ {
+        let missing = self.callees.iter().filter(|callee| callee.entry_word.load(Ordering::Relaxed) == 0);
+        missing.filter_map(|callee| Some((callee.function.upgrade()?, EntryKind::Direct(callee.signature.clone()))))
+    }
+}
+
 impl Code {
+    pub(super) fn is_valid(&self) -> bool {
+        self.valid.load(Ordering::Relaxed) == 1
+    }
+
     pub(super) fn built(&self) -> &Built {
         self.built.get().expect("only finished code is published")
     }

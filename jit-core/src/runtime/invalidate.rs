@@ -1,4 +1,4 @@
-//! Throws code away: because its guards fail, or because what it was compiled from has changed.
+//! Throws code away because what it was compiled from has changed.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -20,15 +20,18 @@ impl Runtime {
     /// No new activation starts in the code, and those that are running leave after their current call.
     /// The `Compiler` is asked for as proof that its lock is held.
     pub(super) fn discard(&self, _: &Compiler, code: &Arc<Code>) {
-        let was_valid = code.valid.swap(0, Ordering::Release) == 1;
-        let Some(function) = code.function.upgrade().filter(|_| was_valid && code.built.get().is_some()) else { return };
-        self.publish(&function, &code.kind, 0);
+        code.valid.store(0, Ordering::Release);
+        let Some(function) = code.function.upgrade() else { return };
         let mut state = function.state.lock();
-        state.current.remove(&code.kind);
-        state.discarded.push(code.clone());
+        if state.current.get(&code.kind).is_some_and(|current| Arc::ptr_eq(current, code)) {
+            state.current.remove(&code.kind);
+            state.discarded.push(code.clone());
+            drop(state);
+            self.point_callers_at(&function, code, 0);
+        }
     }
 
-    fn discard_users(&self, compiler: &Compiler, function: &Function) {
+    pub(super) fn discard_users(&self, compiler: &Compiler, function: &Function) {
         let users = std::mem::take(&mut function.state.lock().users);
         for code in users.iter().filter_map(|user| user.upgrade()) {
             self.discard(compiler, &code);

@@ -10,7 +10,7 @@ use super::driver::FrameOwner;
 use super::function::{Code, Function};
 use crate::engine::{Address, FrameData};
 use crate::feedback::ExitReason;
-use crate::translate::{EntryKind, Exit, FrameRecipe, SlotRecipe};
+use crate::translate::{EntryKind, Exit, FrameRecipe, SlotRecipe, Source};
 use crate::types::Types;
 
 /// Failed guards that the first version of some code is allowed. Later ones get more, up to a limit.
@@ -20,8 +20,12 @@ const MAX_TOLERANCE_DOUBLINGS: usize = 5;
 impl Runtime {
     /// Runs while the code's own stack frame is still there. Returns what the code is to return.
     pub fn exit(&self, code: &Code, exit: usize, values: &[u64]) -> i64 {
-        let recipes = &code.built().exits[exit].frames;
-        let mut values = values.iter().copied();
+        let Exit { sources, frames: recipes, .. } = &code.built().exits[exit];
+        let mut values = sources.iter().map(|&source| match source {
+            Source::State(index) => values[usize::from(index)],
+            Source::Constant(index) => code.built().constants[index as usize] as u64,
+            Source::Area(offset) => values[0] + offset as u64,
+        });
         let mut next = || values.next().expect("the exit has a value for each part of its recipe");
         let depth = next() as i32;
         let frames: SmallVec<[(Address, FrameData); 2]> = recipes.iter().map(|recipe| self.rebuild(recipe, &mut next)).collect();
@@ -30,7 +34,10 @@ impl Runtime {
                 self.engine.link_frame(frame);
             }
         }
-        self.count_exit(code, exit, &frames[frames.len() - 1].1);
+        let outworn = self.count_exit(code, exit, &frames[frames.len() - 1].1);
+        if let Some(function) = code.function.upgrade().filter(|_| outworn) {
+            self.request(&function, code.kind.clone(), code.blind);
+        }
 
         for (index, (recipe, &(frame, data))) in recipes.iter().zip(&frames).enumerate().rev() {
             self.engine.set_call_depth(depth + index as i32);
@@ -108,7 +115,8 @@ impl Runtime {
         Arc::ptr_eq(function.body.as_ref()?, &recipe.body).then(|| (function, recipe.body.nodes[exit.node].line))
     }
 
-    fn count_exit(&self, code: &Code, index: usize, innermost: &FrameData) {
+    /// Returns whether the code has now failed often enough to be replaced.
+    fn count_exit(&self, code: &Code, index: usize, innermost: &FrameData) -> bool {
         let built = code.built();
         let exit = &built.exits[index];
         if let Some((function, line)) = self.culprit(exit) {
@@ -120,16 +128,20 @@ impl Runtime {
             }
         }
         if !exit.reason.is_speculative() && exit.reason != ExitReason::Callee {
-            return;
+            return false;
         }
-        let Some(owner) = code.function.upgrade() else { return };
+        let Some(owner) = code.function.upgrade() else { return false };
+        if exit.reason == ExitReason::Callee {
+            // Valid code means that its callees exist.
+            built.missing_callees().filter(|_| code.is_valid()).for_each(|(callee, kind)| self.request(&callee, kind, false));
+            return false;
+        }
         let state = owner.state.lock();
         let tolerance = FIRST_TOLERANCE << state.discarded.len().min(MAX_TOLERANCE_DOUBLINGS);
-        let Some(current) = state.current.get(&code.kind).filter(|current| std::ptr::eq(&***current, code)).cloned() else { return };
-        drop(state);
-        if exit.reason == ExitReason::Callee {
-            return self.link_callees(&mut self.compiler.lock(), &current);
+        if !state.current.get(&code.kind).is_some_and(|current| std::ptr::eq(&**current, code)) {
+            return false;
         }
+        drop(state);
 
         built.exit_counts[index].fetch_add(1, Ordering::Relaxed);
         if code.failures.fetch_add(1, Ordering::Relaxed) == tolerance {
@@ -142,7 +154,8 @@ impl Runtime {
                     function.state.lock().feedback.sites[exit.node].note_failure(exit.reason);
                 }
             }
-            self.discard(&self.compiler.lock(), &current);
+            return true;
         }
+        false
     }
 }

@@ -1,13 +1,15 @@
 //! Decides, for each frame that the VM offers, whether to record it, compile it or run its machine code.
 //!
 //! Locks: `Runtime::compiler` comes before `functions`, which comes before any one function's state.
-//! None is held while script runs.
+//! None is held while script runs, or for the length of a compilation.
 
 mod compile;
 mod driver;
+mod dump;
 mod function;
 mod invalidate;
 mod leave;
+mod queue;
 mod record;
 mod report;
 mod self_test;
@@ -38,6 +40,7 @@ pub struct Runtime {
     settings: Settings,
     functions: RwLock<FxHashMap<Address, Arc<Function>>>,
     compiler: Mutex<Compiler>,
+    queue: queue::Queue,
 }
 
 /// What changes only while code is made or thrown away.
@@ -54,8 +57,16 @@ struct Compiler {
 }
 
 impl Runtime {
-    pub fn new(engine: Box<dyn Engine>, abi: Abi, intrinsics: Intrinsics, settings: Settings) -> Self {
-        Self { engine, abi, intrinsics, settings, functions: RwLock::default(), compiler: Mutex::default() }
+    pub fn new(engine: Box<dyn Engine>, abi: Abi, intrinsics: Intrinsics, settings: Settings) -> Arc<Self> {
+        Arc::new_cyclic(|runtime| Self {
+            engine,
+            abi,
+            intrinsics,
+            settings,
+            functions: RwLock::default(),
+            compiler: Mutex::default(),
+            queue: queue::Queue::new(runtime.clone()),
+        })
     }
 
     /// The budget of a function that has not run yet.

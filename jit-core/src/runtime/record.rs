@@ -108,6 +108,7 @@ impl Runtime {
                 function.state.lock().feedback.sites[index].targets.push(Target { receiver, resolution: resolution.clone(), count: 1 });
                 // The callee's feedback is needed as soon as the caller's.
                 if let Action::Function(callee) = resolution.action {
+                    self.adopt_function(&mut compiler, callee);
                     self.engine.set_budget(callee, 0);
                 }
                 resolution

@@ -25,7 +25,10 @@ impl Runtime {
                 // Later offers try the other two ways on, each after a different number of steps.
                 match offers % 3 {
                     _ if steps != offers / 3 % 32 => {}
-                    2 => return self.engine.run_frame(frame, false),
+                    2 => {
+                        self.engine.run_frame(frame, false);
+                        continue;
+                    }
                     0 => return,
                     _ => {}
                 }

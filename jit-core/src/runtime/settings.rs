@@ -33,6 +33,8 @@ pub struct Settings {
     pub self_test: Option<SelfTest>,
     /// The name of the function whose IR is printed.
     pub dump: Option<String>,
+    /// Whether code is compiled on a thread of its own.
+    pub background: bool,
     pub seed: u64,
     pub perf_map: bool,
 }
@@ -52,13 +54,16 @@ impl Settings {
         ];
         let seed = text("GDSCRIPT_JIT_SEED")
             .map(|seed| seed.parse().map_err(|_| format!("GDSCRIPT_JIT_SEED is {seed:?}; it must be a whole number")));
+        let flag = |name| choose(name, text, &[("0", false), ("1", true)]);
+        let mode = choose("GDSCRIPT_JIT", text, &modes)?.unwrap_or(Mode::On);
         Ok(Self {
-            mode: choose("GDSCRIPT_JIT", text, &modes)?.unwrap_or(Mode::On),
+            mode,
+            background: flag("GDSCRIPT_JIT_THREAD")?.unwrap_or(mode == Mode::On),
             report: variable("GDSCRIPT_JIT_REPORT").map(|path| std::path::absolute(&path).unwrap_or(path.into())),
             self_test: choose("GDSCRIPT_JIT_TEST", text, &self_tests)?,
             dump: text("GDSCRIPT_JIT_DUMP"),
             seed: seed.transpose()?.unwrap_or(0),
-            perf_map: choose("GDSCRIPT_JIT_PERF_MAP", text, &[("0", false), ("1", true)])?.unwrap_or(false),
+            perf_map: flag("GDSCRIPT_JIT_PERF_MAP")?.unwrap_or(false),
         })
     }
 

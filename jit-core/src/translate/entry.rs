@@ -47,8 +47,9 @@ pub struct Signature {
 pub enum EntryKind {
     /// `(frame, depth)` continues a frame at this position. Returns 0 if the frame's types do not suit it.
     Frame { ip: u32, has_instance: bool },
-    /// `(instance, arguments, result, depth)` takes a call from the engine. Returns 0 if the VM has to.
-    Engine { has_instance: bool },
+    /// `(instance, arguments, result, depth)` takes a call from the engine that leaves
+    /// this many arguments to their defaults. Returns 0 if the VM has to.
+    Engine { has_instance: bool, missing: usize },
     /// `(result, depth, [instance, id, object,] arguments...)` takes a call from machine code, which has
     /// checked the arguments. Returns the result's tag.
     Direct(Signature),
@@ -77,7 +78,7 @@ impl Translator<'_> {
         self.decline = Some(decline);
         let start = match self.kind {
             &EntryKind::Frame { ip, has_instance } => self.enter_frame(profile, ip, has_instance),
-            &EntryKind::Engine { has_instance } => self.enter_from_engine(profile, has_instance),
+            &EntryKind::Engine { has_instance, missing } => self.enter_from_engine(profile, has_instance, missing),
             EntryKind::Direct(signature) => self.enter_directly(profile, signature),
         };
         self.decline = None;
@@ -124,7 +125,7 @@ impl Translator<'_> {
         profile.body.entries[&ip]
     }
 
-    fn enter_from_engine(&mut self, profile: &Arc<Profile>, has_instance: bool) -> usize {
+    fn enter_from_engine(&mut self, profile: &Arc<Profile>, has_instance: bool, missing: usize) -> usize {
         let [instance, pointers, result, depth] = [0, 1, 2, 3].map(|index| self.b.param(index));
         self.depth = Some(depth);
         let as_compiled = self.test(if has_instance { Cond::Ne } else { Cond::Eq }, instance, 0);
@@ -136,7 +137,8 @@ impl Translator<'_> {
 
         let seen = profile.feedback.entries.get(&0);
         let mut arguments = Vec::new();
-        for (index, declared) in profile.body.snapshot.parameters.iter().enumerate() {
+        let parameters = &profile.body.snapshot.parameters;
+        for (index, declared) in parameters[..parameters.len() - missing].iter().enumerate() {
             let pointer = Pointer::to(self.load_word(pointers, 8 * index as i32, alias::AREA));
             // The caller may point at anything, a member of ours too.
             let cell = Cell::new(pointer, ssa_backend::Alias::ALL);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ssa_backend::Value;
 
 use super::Translator;
+use super::emit::Pointer;
 use super::state::{Content, Val};
 use crate::bytecode::Body;
 use crate::engine::{Address, FINISHED};
@@ -40,8 +41,20 @@ pub struct FrameRecipe {
     pub slots: Vec<SlotRecipe>,
 }
 
+/// Where one of an exit's values comes from. Only those that vary are given to the backend, once each.
+#[derive(Clone, Copy, Debug)]
+pub enum Source {
+    /// An index into the values that the backend delivers.
+    State(u16),
+    /// An index into `Notes::constants`.
+    Constant(u32),
+    /// An offset in the stack area, whose address is the first value delivered.
+    Area(i32),
+}
+
 #[derive(Debug)]
 pub struct Exit {
+    pub sources: Vec<Source>,
     pub reason: ExitReason,
     /// The node of the innermost frame that is to blame.
     pub node: usize,
@@ -70,26 +83,25 @@ impl Translator<'_> {
     }
 
     fn describe_exit(&mut self, reason: ExitReason) -> (u32, Vec<Value>) {
-        let mut values = vec![self.root_depth()];
+        let mut values = vec![Pointer::to(self.root_depth())];
         let mut frames = Vec::with_capacity(self.frames.len());
-        for index in 0..self.frames.len() {
-            let (descriptor, result) = (self.frames[index].descriptor, self.cells[self.frames[index].result_slot()].pointer);
-            let (descriptor, result, no_line) = (self.address(descriptor), self.address(result), self.int(0));
-            let frame = &self.frames[index];
-            values.push(descriptor);
+        let no_line = self.int(0);
+        for (index, frame) in self.frames.iter().enumerate() {
+            values.push(frame.descriptor);
             if !frame.vm_owned {
-                values.extend([frame.instance, frame.class, frame.members, result, frame.locked_id, frame.defarg]);
+                values.extend([frame.instance, frame.class, frame.members].map(Pointer::to));
+                values.extend([self.cells[frame.result_slot()].pointer, Pointer::to(frame.locked_id), Pointer::to(frame.defarg)]);
             }
-            values.push(match self.state.content(frame.line_slot()) {
+            values.push(Pointer::to(match self.state.content(frame.line_slot()) {
                 Content::Held(line) => line.parts()[0],
                 _ => no_line,
-            });
+            }));
 
             let describe_slot = |slot: usize| match self.state.content(slot) {
                 Content::Owned(_) => SlotRecipe::Keep,
                 Content::Dead(ty) => SlotRecipe::Default(*ty),
                 Content::Held(value) => {
-                    values.extend(value.parts());
+                    values.extend(value.parts().into_iter().map(Pointer::to));
                     if let Val::Plain(plain) = value { SlotRecipe::Plain(plain.ty) } else { SlotRecipe::Boxed }
                 }
             };
@@ -105,7 +117,28 @@ impl Translator<'_> {
                 slots: (frame.first_slot..frame.line_slot()).map(describe_slot).collect(),
             });
         }
-        self.notes.exits.push(Exit { reason, node: self.frame().node, frames });
-        (self.notes.exits.len() as u32 - 1, values)
+        let mut state = vec![self.b.stack()];
+        let sources = values.into_iter().map(|value| self.source_of(value, &mut state)).collect();
+        self.notes.exits.push(Exit { sources, reason, node: self.frame().node, frames });
+        (self.notes.exits.len() as u32 - 1, state)
+    }
+
+    fn source_of(&mut self, value: Pointer, state: &mut Vec<Value>) -> Source {
+        if value.base == state[0] {
+            return Source::Area(value.offset);
+        }
+        let value = self.address(value);
+        if let Some(constant) = self.b.as_int(value) {
+            let constants = &mut self.notes.constants;
+            return Source::Constant(*self.constant_indices.entry(constant).or_insert_with(|| {
+                constants.push(constant);
+                constants.len() as u32 - 1
+            }));
+        }
+        let index = state.iter().position(|&known| known == value).unwrap_or_else(|| {
+            state.push(value);
+            state.len() - 1
+        });
+        Source::State(index.try_into().expect("frames have a limited number of slots"))
     }
 }

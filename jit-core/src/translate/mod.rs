@@ -29,7 +29,7 @@ use smallvec::SmallVec;
 use ssa_backend::{Builder, Label, Proc, Value};
 
 pub use entry::{Argument, EntryKind, Signature};
-pub use exits::{Exit, FrameRecipe, SlotRecipe};
+pub use exits::{Exit, FrameRecipe, SlotRecipe, Source};
 
 use crate::engine::{Abi, Address, Builtins};
 use crate::feedback::Profile;
@@ -75,6 +75,8 @@ pub struct Context<'a> {
 #[derive(Default)]
 pub struct Notes {
     pub exits: Vec<Exit>,
+    /// The constants among the exits' values.
+    pub constants: Vec<i64>,
     /// The functions whose code is in the procedure.
     pub functions: Vec<Address>,
     /// The function and node of each instruction that the VM runs on the code's behalf.
@@ -110,6 +112,8 @@ pub fn translate(
             steady: false,
             tally: Tally::default(),
             notes: Notes::default(),
+            constant_indices: FxHashMap::default(),
+            frequency: 1.0,
         };
         translator.translate_root(root);
         let Translator { mut b, area, notes, .. } = translator;
@@ -166,4 +170,7 @@ struct Translator<'a> {
     steady: bool,
     tally: Tally,
     notes: Notes,
+    constant_indices: FxHashMap<i64, u32>,
+    /// How often the current frame, and the current arm of a dispatch, runs for each run of the root frame.
+    frequency: f32,
 }

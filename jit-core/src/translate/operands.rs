@@ -5,8 +5,8 @@ use ssa_backend::Value;
 use super::Translator;
 use super::memory::Cell;
 use super::ownership::StoreOrder;
-use super::state::{Content, Owner, Val};
-use crate::bytecode::{FIRST_LOCAL, NIL_SLOT, Node, Place, Role, SELF_SLOT};
+use super::state::{Boxed, Content, Owner, Val};
+use crate::bytecode::{FIRST_LOCAL, NIL_SLOT, Node, Op, Place, Role, SELF_SLOT};
 use crate::engine::Constant;
 use crate::feedback::{ExitReason, Site};
 use crate::types::{Type, Types};
@@ -149,7 +149,21 @@ impl Translator<'_> {
 
     /// Stores into the heap, expecting to replace what this instruction has replaced before.
     pub fn store_over(&mut self, cell: Cell, value: &Val, order: StoreOrder) {
+        if let Some(array) = self.written_back(value) {
+            self.guard_cell(cell, Types::ALL, array.types);
+            let present = self.load_cell(cell, array.types, Owner::Heap).parts()[1];
+            let same = self.b.compare(ssa_backend::Cond::Eq, present, array.handle());
+            return self.guard(same, ExitReason::Check);
+        }
         self.store_to_heap(cell, value, self.expected_old_types(value), order);
+    }
+
+    /// After `place[i] = x` the VM stores a packed array back where it came from, which changes nothing.
+    fn written_back<'v>(&self, value: &'v Val) -> Option<&'v Boxed> {
+        let (frame, site) = (self.frame(), self.site());
+        let follows_test = frame.profile.body.nodes[frame.node.checked_sub(1)?].op == Op::JumpIfShared;
+        let Val::Boxed(array) = value else { return None };
+        (follows_test && site.failures == 0 && Types::PACKED.has(array.types.single()?)).then_some(array)
     }
 
     pub fn expected_old_types(&self, value: &Val) -> Types {

@@ -15,9 +15,11 @@ use crate::types::{Type, Types};
 
 /// Sizes in nodes. Callees up to the first are always worth it.
 const TINY_CALLEE: usize = 16;
-const MAX_CALLEE: usize = 120;
+const MAX_CALLEE: usize = 100;
 const MAX_RECURSIVE_CALLEE: usize = 24;
-const MAX_INLINED_NODES: usize = 900;
+const MAX_INLINED_NODES: usize = 500;
+/// Calls less frequent than this inline only tiny callees.
+const RARE: f32 = 0.2;
 /// `hooks.cpp` keeps this much room below the depth limit.
 const MAX_FRAMES: usize = 8;
 
@@ -72,7 +74,11 @@ impl Translator<'_> {
         }
         let caller = self.frame().profile.body.clone();
         self.prune_for_call(&caller.live[node.next?]);
-        let Some(result) = self.inline(call) else { return Some(Flow::Done) };
+        let frequency = self.frequency_here();
+        let outer = std::mem::replace(&mut self.frequency, frequency);
+        let result = self.inline(call);
+        self.frequency = outer;
+        let Some(result) = result else { return Some(Flow::Done) };
         self.deliver(node, result, output);
         Some(Flow::Next)
     }
@@ -84,14 +90,25 @@ impl Translator<'_> {
         self.prune(&live);
     }
 
+    /// How often the current node runs for each run of the root frame.
+    fn frequency_here(&self) -> f32 {
+        let (frame, site) = (self.frame(), self.site());
+        let calls = frame.profile.feedback.sites.iter().map(|site| site.runs).find(|&runs| runs > 0).unwrap_or(1);
+        let in_loop = frame.profile.body.nodes[..frame.node].iter().any(|node| node.loop_end > frame.node);
+        // Recording ends after a fixed number of back edges, so it says little about how long loops run.
+        let floor = if in_loop { 1.0 } else { 0.0 };
+        self.frequency * (site.runs as f32 / calls as f32).clamp(floor, 8.0)
+    }
+
     fn worth_inlining(&self, callee: &Profile) -> bool {
         let size = callee.body.nodes.iter().filter(|node| node.op != Op::Line).count();
         let copies = self.frames.iter().filter(|frame| frame.profile.function == callee.function).count();
+        let (frequency, spent) = (self.frequency_here(), self.tally.inlined_nodes);
         let limit = match copies {
-            0 if self.tally.inlined_nodes > 2 * MAX_INLINED_NODES => 0,
-            0 if self.tally.inlined_nodes > MAX_INLINED_NODES => TINY_CALLEE,
-            0 => MAX_CALLEE,
-            1 => MAX_RECURSIVE_CALLEE,
+            _ if spent > 2 * MAX_INLINED_NODES => 0,
+            0 if spent > MAX_INLINED_NODES || frequency < RARE => TINY_CALLEE,
+            0 => (MAX_CALLEE as f32 * frequency.min(1.0)) as usize + TINY_CALLEE,
+            1 if frequency >= RARE && self.frames.len() == 1 => MAX_RECURSIVE_CALLEE,
             _ => 0,
         };
         size <= limit && self.frames.len() < MAX_FRAMES && !callee.body.awaits

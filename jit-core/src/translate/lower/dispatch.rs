@@ -57,7 +57,11 @@ impl Translator<'_> {
                 let script = if exact { t.int(receiver.script as i64) } else { script };
                 let this = (receiver.script != 0).then(|| This { object: object.clone(), instance, script });
                 let resolved = Resolved { resolution: &group[0].resolution, object: object.clone(), this };
-                lower(t, resolved).unwrap_or_else(|| t.step(node))
+                let (outer, count) = (t.frequency, group.iter().map(|target| target.count as f32).sum::<f32>());
+                t.frequency *= if t.b.as_int(matches).is_some() { 1.0 } else { count / site.runs.max(1) as f32 };
+                let flow = lower(t, resolved).unwrap_or_else(|| t.step(node));
+                t.frequency = outer;
+                flow
             };
             let certain = self.b.as_int(matches);
             if certain != Some(0) && (certain.is_some() || (!open && position + 1 == groups.len())) {

@@ -1,0 +1,47 @@
+//! Shows compiled code to people and to profilers.
+
+use std::io::Write;
+
+use ssa_backend::Proc;
+
+use super::Runtime;
+use super::function::{Code, Function};
+use crate::engine::Address;
+use crate::translate::{EntryKind, Notes};
+
+impl Runtime {
+    /// Prints the IR, with names in place of addresses.
+    pub(super) fn dump(&self, function: &Function, code: &Code, proc: &Proc, notes: &Notes) {
+        let name_of = |word: &str| {
+            let address: i64 = word.parse().ok().filter(|address: &i64| address.unsigned_abs() > u32::MAX.into())?;
+            notes.symbols.get(&address).or(self.abi.symbols.get(&address))
+        };
+        let mut text = format!("function {} ({})\n", function.name, entry_name(&code.kind));
+        for piece in proc.to_string().split_inclusive(|c: char| !c.is_ascii_alphanumeric()) {
+            let word = piece.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());
+            match name_of(word) {
+                Some(name) => text.extend(["@", name, &piece[word.len()..]]),
+                None => text.push_str(piece),
+            }
+        }
+        // A closed output is no reason to stop the game.
+        let _ = writeln!(std::io::stdout(), "{text}end");
+    }
+}
+
+fn entry_name(kind: &EntryKind) -> String {
+    match kind {
+        EntryKind::Frame { ip, .. } => format!("frame at {ip}"),
+        EntryKind::Engine { .. } => "engine call".into(),
+        EntryKind::Direct(_) => "direct call".into(),
+    }
+}
+
+/// `perf` looks for this file by the process's id.
+pub fn add_to_perf_map(address: Address, size: usize, function: &Function, kind: &EntryKind) {
+    let path = format!("/tmp/perf-{}.map", std::process::id());
+    let name = format!("{}:{} {} ({})", function.source, function.line, function.name, entry_name(kind));
+    if let Ok(mut map) = std::fs::File::options().create(true).append(true).open(path) {
+        let _ = writeln!(map, "{address:x} {size:x} {}", name.replace(char::is_control, " "));
+    }
+}
