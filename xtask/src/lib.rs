@@ -7,6 +7,7 @@ mod cache;
 pub mod commands;
 pub mod engine;
 mod files;
+pub mod fuzz;
 pub mod overlay;
 pub mod patch;
 pub mod prerequisites;

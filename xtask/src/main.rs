@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use xtask::commands::{bench, build_godot, test, tree};
-use xtask::{Cache, Project, source};
+use xtask::{Cache, Project, fuzz, source};
 
 /// Builds, tests and measures Godot with gdjit.
 #[derive(Parser)]
@@ -14,6 +14,8 @@ enum Command {
     BuildGodot(build_godot::Args),
     /// Run the Rust tests, then test the JIT in headless debug and release builds
     Test(test::Args),
+    /// Compare the JIT with the VM on random programs, and shrink those that differ
+    Fuzz(fuzz::Args),
     /// Time the benchmarks on stock Godot, with the JIT, in C++ and in LuaJIT
     Bench(bench::Args),
     /// Fetch and patch Godot without building, and print the folder for GDJIT_GODOT_TREE
@@ -26,6 +28,7 @@ fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::BuildGodot(args) => build_godot::run(&project, &cache, &args),
         Command::Test(args) => test::run(&project, &cache, &args),
+        Command::Fuzz(args) => fuzz::run(&project, &cache, &args),
         Command::Bench(args) => bench::run(&project, &cache, &args),
         Command::Tree(args) => tree::run(&project, &cache, &args),
     }

@@ -1,0 +1,105 @@
+"""Runs batches of programs in every mode, and saves what fails."""
+
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from engine import OFF, PROJECT, Mode, run
+from generate import generate
+from judge import Fault, Judge, compare
+from shrink import shrink
+
+BATCH = 40
+# One batch in so many reads reference counts, which turns borrowing off for its process.
+COUNTING_PERIOD = 8
+
+
+def program_of(seed: int, debug: bool) -> str:
+    return generate(seed, errors=debug, counts=seed // BATCH % COUNTING_PERIOD == COUNTING_PERIOD - 1)
+
+
+@dataclass
+class Campaign:
+    judge: Judge
+    folder: Path
+    shrink_seconds: float
+    # How many programs of each symptom are shrunk.
+    shrinks: int
+    clean: int = 0
+    discarded: int = 0
+    symptoms: Counter[str] = field(default_factory=Counter)
+
+    def run_batch(self, seeds: range) -> None:
+        judge = self.judge
+        programs = [program_of(seed, judge.debug) for seed in seeds]
+        expected = judge.expectations(programs, errors=judge.debug)
+        self.discarded += len(programs) - len(expected)
+        programs = [programs[number] for number in expected]
+        failed: set[int] = set()
+        for mode in (Mode("eager"), Mode("on"), Mode("stress", seeds.start)):
+            batch = run(judge.godot, mode, programs)
+            for position, (number, actual) in enumerate(zip(expected, batch.outcomes, strict=True)):
+                if position not in failed and (fault := compare(expected[number], actual)):
+                    failed.add(position)
+                    self.examine(seeds[number], programs[position], mode, fault, expected[number].has_errors)
+            if failed:
+                continue
+            if batch.ending and batch.ending != run(judge.godot, OFF, programs).ending:
+                self.examine_ending(seeds, programs, mode)
+            if programs and mode.name != "on" and not any(outcome.native_entries for outcome in batch.outcomes):
+                self.announce(f"seeds from {seeds.start}", mode, Fault("idle", "no machine code ran"))
+        self.clean += len(programs) - len(failed)
+
+    def announce(self, subject: str, mode: Mode, fault: Fault) -> None:
+        self.symptoms[fault.symptom] += 1
+        print(f"FAIL {subject}, {mode}\n{fault.detail}", flush=True)
+
+    def examine(self, seed: int, program: str, mode: Mode, fault: Fault, errors: bool) -> None:
+        if not self.judge.is_repeatable(program):
+            self.discarded += 1
+            return
+        self.announce(f"seed {seed}", mode, fault)
+
+        def still_failing(candidates: Sequence[str]) -> set[int]:
+            faults = self.judge.faults(candidates, mode, errors)
+            return {number for number, other in faults.items() if other.symptom == fault.symptom}
+
+        if not still_failing([program]):
+            fault = Fault(fault.symptom, f"{fault.detail}\nIt fails only after the earlier programs of its batch.")
+        elif self.symptoms[fault.symptom] <= self.shrinks:
+            smaller = shrink(program, still_failing, self.shrink_seconds)
+            if alone := self.judge.faults([smaller], mode, errors).get(0):
+                program, fault = smaller, alone
+        self.save(seed, program, mode, fault)
+
+    def examine_ending(self, seeds: range, programs: list[str], mode: Mode) -> None:
+        """Finds by halving the program that leaks, or that crashes the engine at exit."""
+        godot = self.judge.godot
+
+        def differs(part: list[str]) -> bool:
+            return run(godot, mode, part).ending != run(godot, OFF, part).ending
+
+        fault = Fault("ending", "at exit: " + run(godot, mode, programs).ending[:400])
+        self.announce(f"seeds from {seeds.start}", mode, fault)
+        while programs[1:]:
+            half = len(programs) // 2
+            programs = programs[:half] if differs(programs[:half]) else programs[half:]
+        program = programs[0]
+        if self.symptoms[fault.symptom] <= self.shrinks and differs(programs):
+
+            def still_failing(candidates: Sequence[str]) -> set[int]:
+                return {n for n in self.judge.expectations(candidates, self.judge.debug) if differs([candidates[n]])}
+
+            program = shrink(program, still_failing, self.shrink_seconds)
+        self.save(seeds.start, program, mode, fault)
+
+    def save(self, seed: int, program: str, mode: Mode, fault: Fault) -> None:
+        build = "debug" if self.judge.debug else "release"
+        shutil.copytree(PROJECT, self.folder, dirs_exist_ok=True)
+        path = self.folder / f"{build}_{seed}.gd"
+        # The remarks come last, to keep the line numbers that they may quote.
+        remarks = [f"{build} build, {mode}", *fault.detail.splitlines()]
+        path.write_text(program + "".join(f"# {line}\n" for line in remarks), encoding="utf-8")
+        print(f"saved {path} ({len(program.splitlines())} lines)", flush=True)

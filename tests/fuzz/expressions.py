@@ -1,0 +1,96 @@
+"""Templates of expressions, by the kind of their result. `writer.py` explains the placeholders."""
+
+from kinds import KINDS, choices
+
+_TABLE = {
+    "int": """{int} + {int} | {int} - {int} | {int} * {int} | {int} & {int} | {int} ^ {int} | -{int} | ~{int}
+        {int} + 1 | {int} / {divisor} | {int} % {divisor} | {int} % 7 | {int} / -4 | ({int} & 255) << ({int} & 31)
+        ({int} & 65535) >> ({int} & 7) | mini({int}, {int}) | max({int}, {int}) | clampi({int}, -9, 99) | absi({int})
+        posmod({int}, 5) | int({bool}) | int(clampf({float}, -1e9, 1e9)) | {str}.length() | len({text})
+        {str}.unicode_at(0) | {str}.find({str}) | {text}.hash() | typeof({top}) | typeof({any})
+        {dict}.size() | {stack}.size() | {tag}.id | {obj}.id | {duck}.id | {duck}.poke({int}) | {duck}.shared
+        {@opt}.id if {@opt} else -1 | {@node}.id if is_instance_valid({@node}) else -1 | {counts}.get({str}, 3)
+        {list}.find({any}) | {ints}.max() | {v2i}.length_squared() | {~num} as int | S.tick | {obj}.get("id")
+        {ints}.duplicate().reduce(func(a, b): return a + b * {@int}, 0) | {tag}.get_meta(&"k", 2) | {obj}.virtual""",
+    "float": """{float} + {float} | {float} - {num} | {num} * {float} | {float} / {float} | -{float} | float({int})
+        sqrt(absf({float})) | minf({float}, {float}) | floorf({float}) | lerpf({float}, {float}, 0.25) | sin({float})
+        fmod({float}, 8.0) | {v2}.length() | {v2}.dot({v2}) | {v3}.dot({v3}) | {v3}.distance_to({v3}) | {int} * 0.5
+        {basis}.determinant() | {rect}.get_area() | {~num} as float | clampf({num}, -4.0, 4.0)""",
+    "bool": """{int} < {int} | {int} == {int} | {int} >= {int} | {int} & 1 == 0 | {num} <= {num} | {float} > {float}
+        {float} != {float} | not {bool} | {bool} and {bool} | {bool} or {bool} | {late} | not {any} | {any} and {top}
+        {str} == {text} | {str} < {str} | {str} in {str} | {name} != {name} | {v2} == {v2} | {t3} == {t3} | {v3} < {v3}
+        {~any} == null | {~opt} != null | {opt} == {opt} | {tag} == {tag} | {~duck} != {duck} | is_same({any}, {any})
+        {~any} is int | {~any} is String | {~any} is Tag | {~any} is B | {~top} is Array | {~top} is Array[int]
+        {~any} is RefCounted | {~any} is Transform3D | {~top} is Dictionary[String, int] | {~num} is float
+        {~opt} is C | {~duck} is A | {~any} is not Node | is_instance_valid({node}) | is_instance_valid({any})
+        {node} == null | not {node} | {key} in {dict} | {dict}.has({key}) | {counts}.has({str}) | {any} in {list}
+        {stack}.is_empty() | {list} == {list} | {dict} == {dict} | {dict}.erase({spare_key}) | {str}.is_empty()
+        {duck}.has_method("poke") | is_instance_of({any}, A) | {fn}.is_valid()""",
+    "str": """({str} + {str}).left(12) | {str} + "k" | str({int}) | str({any}).left(16) | {str}[0] | {str}[-1]
+        "%d:%s" % [{int}, {bool}] | {str}.to_upper() | String({name}) | {str}.right(3) | "-".join({pstr}).left(9)
+        str({tag}) | char(65 + ({int} & 15)) | {duck}.get_class() | str({bool}, {num})""",
+    "name": "StringName({str})",
+    "num": "{num} + {num} | {num} * {num} | {num} - {num} | -{num} | abs({num}) | min({num}, {num}) | {num} / 2",
+    "scalable": "{scalable} * {float} | {scalable} * 2",
+    "v2": """{v2} + {v2} | {v2} * {num} | {v2} - {v2} | {t2} * {v2} | {v2}.normalized() | Vector2({v2i}) | -{v2}
+        {v2}.lerp({v2}, {float}) | {v2}.rotated({float}) | {rect}.get_center()""",
+    "v3": """{v3} + {v3} | {v3} * {num} | {v3}.cross({v3}) | {t3} * {v3} | {basis} * {v3} | {v3}.abs()
+        {aabb}.get_center()""",
+    "v2i": "{v2i} + {v2i} | {v2i} * 3 | {v2i} / 2 | {v2i}.abs()",
+    "v4": "{v4} + {v4} | {v4} * {float}",
+    "color": "{color} * {color} | {color}.lerp({color}, 0.5)",
+    "rect": "{rect}.grow({float}) | {rect}.abs()",
+    "t2": "{t2} * {t2} | {t2}.translated({v2}) | {t2}.rotated({float}) | Transform2D.IDENTITY",
+    "basis": "{basis} * {basis} | {basis}.transposed() | {basis}.scaled({v3})",
+    "t3": "{t3} * {t3} | {t3}.translated({v3}) | {t3}.scaled({v3}) | Transform3D.IDENTITY",
+    "aabb": "{aabb}.grow({float}) | {aabb}.abs() | {t3} * {aabb}",
+    "p32": "PackedInt32Array({ints}) | PackedInt32Array({p32})",
+    "pstr": "PackedStringArray({strs}) | PackedStringArray({pstr})",
+    "ints": '{~ints} as Array[int] | Array({ints}, TYPE_INT, &"", null)',
+    "nums": "range(3 + ({int} & 3)) | Array({p32})",
+    "list": "{nums}.duplicate() | {list}.duplicate(true) | range(3).map({&fn}) | [{any}, {any}, {any}, {any}]",
+    "stack": "{dict}.values() | {list}.slice({int} & 3) | {list}.duplicate().filter(func(x): return x)",
+    "dict": "{dict}.duplicate() | {dict}.merged({dict})",
+    "counts": "{counts}.duplicate()",
+    "opt": "{~duck} as A | {~opt} as B | {~obj} as C | weakref({obj}).get_ref()",
+    "any": """{dict}.get({key}) | {dict}.get({key}, {any}) | {&fn}.call({int}) | {&fn}.callv([{int}])
+        {&fn}.bind({int}).call() | {stack}.pop_back() | {@stack}.back() if {@stack} else null | T.note({any})
+        {dict}.get_or_add({key}, {any}) | {~duck} as Tag | [{any}, {any}][{int} & 1] | {stack}.pop_front()""",
+}
+
+# Operands with a narrower range than a kind.
+_HELPERS = {
+    "index": "0 | 1 | 2 | -1 | -3 | {int} & 1 | posmod({int}, 3) | {int} % 3",
+    "lane": "0 | 1 | 2 | {int} & 1",
+    "divisor": "({int} & 7) + 1 | 3 | -2 - ({int} & 3)",
+    "key": '"a" | &"b" | {spare_key}',
+    "spare_key": '"c" | &"c" | 1 | 1.0 | {int} & 3 | Vector2i({int} & 1, 0) | null | {bool}',
+    "trips": "2 | 3 | {int} & 3",
+}
+
+# What programs with errors put in place of a helper or a value, in a few late rounds.
+HAZARDS = {
+    "index": choices("40 | -40"),
+    "lane": choices("7 | -9"),
+    "divisor": ("0",),
+    "value": choices('null | 1.5 | 3 | "s" | Vector2.ONE | S.freed | S.spare | S.FROZEN | [] | {} | Basis()'),
+}
+
+
+def parse(text: str) -> list[str]:
+    return [template for line in text.splitlines() for template in choices(line.strip())]
+
+
+EXPRESSIONS = {kind: parse(_TABLE.get(kind, "")) for kind in KINDS}
+HELPERS = {name: parse(text) for name, text in _HELPERS.items()}
+
+for _name, _kind in KINDS.items():
+    if _kind.element:
+        _it, _item = f"{{{_name}}}", f"{{{_kind.element}}}"
+        EXPRESSIONS[_name] += [f"{_it}.duplicate()", f"{_it}.slice(0, 4)"]
+        EXPRESSIONS["int"] += [f"{_it}.size()", f"len({_it})"]
+        EXPRESSIONS["bool"] += [f"{_it}.has({_item})", f"{_it}.is_empty()"]
+        EXPRESSIONS[_kind.element] += [f"{_it}[{{index}}]", f"{{@{_name}}}[{{@{_name}}}.size() - 1]", f"{_it}.get(1)"]
+        if (_kind.annotation or "").startswith("Array"):
+            EXPRESSIONS[_kind.element] += [f"{_it}.back()", f"{_it}.front()"]
+            EXPRESSIONS[_kind.element].append(f"{{@{_name}}}.pop_back() if {{@{_name}}}.size() > 3 else {_item}")

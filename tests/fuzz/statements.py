@@ -1,0 +1,121 @@
+"""Templates of statements. `writer.py` explains the placeholders; `;` ends a line, and `>` indents one.
+
+The shrinker does not delete a line that ends in `# bound`, since its loop would then never end.
+"""
+
+import re
+
+from kinds import KINDS
+
+_CONTROL = """
+if {bool}:; >{block}
+if {bool}:; >{block}; else:; >{block}
+if {late}:; >{block}
+if {late}:; >{block}; elif {bool}:; >{block}; else:; >{block}
+if {any}:; >{block}; else:; >{block}
+if {bool}:; >{leave}
+if {bool}:; >{block}; >{leave}
+for {+int}{:int} in {trips}:; >{loop}
+for {+int} in range({trips}):; >{loop}
+for {+int} in range({trips}, -1, -1):; >{loop}
+for {+int} in range(1, 6, 2 + ({int} & 1)):; >{loop}
+for {+int} in (450 if S.tick == 1 else 2):; >{loop}
+for {+int} in Vector2i(1, 3):; >{loop}
+for {+float} in 2.5:; >{loop}
+for {+any} in [{any}, {any}]:; >{loop}
+for {+str} in {str}.left(3):; >{loop}
+for {+int} in Steps.new({trips}):; >{loop}
+var {!int}{:int} = 0; while {!int} < 3 and {bool}:  # bound; >{!int} += 1  # bound; >{loop}
+var {!int}{:int} = 0; while true:  # bound; >{!int} += 1  # bound; >if {!int} > 3: break  # bound; >{loop}
+var {!int} = 0; for {+any} in {dict}:; >{!int} += 1  # bound; >if {!int} > 4: break  # bound; >{loop}
+for {+any} in {stack}:; >{loop}
+for {+str} in {counts}.keys():; >{loop}
+match {int} & 3:; >0:; >>{block}; >1, 2:; >>{block}; >_:; >>{block}
+match {~any}:; >1, "a", null:; >>{block}; >1.0, true:; >>{block}; >var {!any} when {bool}:; >>{block}
+match {~top}:; >[var {!any}, _, ..]:; >>{block}; >{"a": var {!any}, ..}:; >>{block}
+match {text}:; >"a":; >>{block}; >&"b":; >>{block}
+match typeof({any}):; >TYPE_INT, TYPE_OBJECT:; >>{block}; >_:; >>{block}
+var {!obj}{:obj} = {opt}; if {!obj}:; >{block}
+var {!obj} = {~any}; if {!obj} is A:; >{block}
+var {!tag} = {~any}; if {!tag} is Tag:; >{block}
+var {!num} = {~any}; if {!num} is int or {!num} is float:; >{block}
+var {!t3} = {~any}; if typeof({!t3}) == TYPE_TRANSFORM3D:; >{block}
+var {+float}: float = {num}; if {bool}:; >{block}
+var {+int}: int = {~num}; if {bool}:; >{block}
+var {+name}: StringName = {text}; if {bool}:; >{block}
+var {+p64}: PackedInt64Array = {~ints}; if {bool}:; >{block}
+"""
+
+_SIMPLE = """
+{$int} += {int}
+{$int} -= {int}
+{$int} *= {int}
+{$int} ^= {int}
+{$int} %= {divisor}
+{$float} += {num}
+{$float} *= {float}
+{$num} += {num}
+{$scalable} *= {float}
+{$str} += "z"
+{$v2} += {v2}
+{$v3} -= {v3}
+{$t2} *= {t2}
+{$t3} *= {t3}
+{$basis} *= {basis}
+{$opt} = null
+{$any} = null
+{duck}.shared = {int}
+{duck}.shared += {int}
+{obj}.virtual = {int}
+{obj}.set("shared", {int})
+{obj}.changed.emit({int})
+{tag}.set_meta(&"k", {int})
+{dict}[{key}] = {any}
+{dict}.erase({spare_key})
+{dict}.merge({dict}, true)
+{counts}[{str}.left(1)] = {int}
+{stack}.clear()
+{stack}.resize({int} & 3)
+{stack}.assign({list})
+{stack}.pop_back()
+if {@stack}.size() < 6:; >{@stack}.push_back({any})
+while {@stack}.size() > 1:  # bound; >T.note({@stack}.pop_back())  # bound
+{list}.assign({list}.duplicate())
+{ints}.sort()
+{ints}.duplicate().sort_custom(func(a, b): return a < b)
+{&fn}.call({int})
+if is_instance_valid({@node}):; >{@node}.free()
+if is_instance_valid({@node}):; >{@node}.shared += {@node}.poke(2)
+if {@node}:; >{@node}.process_priority += 1; >T.note({@node}.get_process_priority())
+if not is_instance_valid({@node}):; >{@node} = N.new()
+"""
+
+# Valid only in programs with errors.
+FAILING = ["assert(not ({rare}))", "if {rare}:\n\tpush_error({int})", "if {rare}:\n\tT.note(str(get_stack().size()))"]
+# Valid only where the process gives up borrowing.
+COUNTING = ["T.note({tag}.get_reference_count())", "T.note({obj}.get_reference_count())"]
+
+
+def parse(text: str) -> list[str]:
+    lines = text.strip().splitlines()
+    return [re.sub(r"; (>*)", lambda found: "\n" + "\t" * len(found[1]), line) for line in lines]
+
+
+CONTROL = parse(_CONTROL)
+SIMPLE = parse(_SIMPLE)
+
+for _name, _kind in KINDS.items():
+    if _kind.element:
+        _it, _same, _item = f"{{{_name}}}", f"{{@{_name}}}", f"{{{_kind.element}}}"
+        CONTROL += parse(f"for {{+{_kind.element}}}{{:{_kind.element}}} in {_it}:; >{{loop}}") * 2
+        SIMPLE += parse(f"""
+{_it}[{{index}}] = {_item}
+{_same}[{{index}}] = {_same}[{{index}}]
+{_it}.set(1, {_item})
+{_it}.reverse()
+{_it}.fill({_item})
+if {_same}.size() < 6:; >{_same}.append({_item})
+if {_same}.size() < 6:; >{_same}.insert(1, {_item})
+if {_same}.size() > 3:; >{_same}.remove_at(0)
+{_it}.resize(3)
+""")
