@@ -1,4 +1,4 @@
-//! One file of `patches/hooks/`: a text that says what the hook is for, then a git-style diff.
+//! One file of `patches/hooks/` or `patches/fast-paths/`: a text that says what it is for, then a git-style diff.
 //!
 //! `git2` parses the diff. Its own `apply` takes a hunk only at the very line that the hunk names,
 //! which any edit further up in a fork breaks, so hunks are placed here: at the nearest exact match.
@@ -53,7 +53,7 @@ impl Patch {
         content.context("Godot has no such file").and_then(|content| edit.apply(content)).map_err(|cause| {
             let purpose = if self.purpose.is_empty() { "(the patch does not say)" } else { &self.purpose };
             anyhow::anyhow!(
-                "{} does not apply to {}: {cause}\nWhat the hook is for: {purpose}",
+                "{} does not apply to {}: {cause}\nWhat the patch is for: {purpose}",
                 self.name,
                 edit.path.display()
             )
@@ -67,7 +67,7 @@ impl FileEdit {
         let path = patch.delta().new_file().path().context("a diff names no file")?.to_owned();
         ensure!(
             patch.delta().status() == Delta::Modified,
-            "it adds, removes or renames {}; hooks only edit files, and new ones belong in patches/module/",
+            "it adds, removes or renames {}; patches only edit files, and new ones belong in patches/module/",
             path.display()
         );
         ensure!(patch.num_hunks() > 0, "it has no hunk for {}", path.display());

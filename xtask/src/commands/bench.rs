@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::engine::{self, Engine, Flavor, Target};
+use crate::engine::{self, Engine, Flavor, PatchArgs, Target};
 use crate::progress::step;
 use crate::{Cache, Project, prerequisites, source};
 
@@ -15,6 +15,8 @@ pub struct Args {
     #[arg(long, default_value = "template_release")]
     target: Target,
     #[command(flatten)]
+    patches: PatchArgs,
+    #[command(flatten)]
     source: source::Args,
     /// Arguments for benchmarks/compare.py, such as `--group kernel` or `--only mandelbrot`
     #[arg(last = true)]
@@ -23,9 +25,10 @@ pub struct Args {
 
 pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
     let source = args.source.select(project, cache)?;
-    prerequisites::ensure(&[Flavor::PATCHED_HEADLESS.needs(&source), vec![prerequisites::LUAJIT]].concat())?;
+    let flavor = Flavor::headless(args.patches.select());
+    prerequisites::ensure(&[flavor.needs(&source), vec![prerequisites::LUAJIT]].concat())?;
     let build = |flavor| Engine::prepare(project, cache, &source, flavor)?.build_one(args.target);
-    let (stock, patched) = (build(Flavor::STOCK_HEADLESS)?, build(Flavor::PATCHED_HEADLESS)?);
+    let (stock, patched) = (build(Flavor::STOCK_HEADLESS)?, build(flavor)?);
 
     step!("Running the benchmarks");
     let sh = Shell::new()?;

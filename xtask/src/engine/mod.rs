@@ -37,21 +37,60 @@ impl Target {
     }
 }
 
+/// What a tree has on top of Godot.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Patches {
+    Stock,
+    JitOnly,
+    JitAndFastPaths,
+}
+
+impl Patches {
+    pub fn has_jit(self) -> bool {
+        self != Self::Stock
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Stock => "stock",
+            Self::JitOnly => "jit-only",
+            Self::JitAndFastPaths => "patched",
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct PatchArgs {
+    /// Leave out the engine's fast paths (patches/fast-paths), and keep the JIT
+    #[arg(long)]
+    no_fast_paths: bool,
+}
+
+impl PatchArgs {
+    pub fn select(&self) -> Patches {
+        if self.no_fast_paths { Patches::JitOnly } else { Patches::JitAndFastPaths }
+    }
+}
+
 /// Each flavour of a source has a tree of its own, which all targets share.
 #[derive(Clone, Copy)]
 pub struct Flavor {
-    pub patched: bool,
+    pub patches: Patches,
     pub headless: bool,
 }
 
 impl Flavor {
-    pub const STOCK_HEADLESS: Self = Self { patched: false, headless: true };
-    pub const PATCHED_HEADLESS: Self = Self { patched: true, headless: true };
+    pub const STOCK_HEADLESS: Self = Self::headless(Patches::Stock);
+    pub const PATCHED_HEADLESS: Self = Self::headless(Patches::JitAndFastPaths);
+
+    pub const fn headless(patches: Patches) -> Self {
+        Self { patches, headless: true }
+    }
 
     /// All that building this flavour of `source` needs from the system.
     pub fn needs(self, source: &Source) -> Vec<Need> {
         let mut needs = vec![prerequisites::COMPILER, prerequisites::PKG_CONFIG, prerequisites::PYTHON];
-        if self.patched {
+        if self.patches.has_jit() {
             needs.push(prerequisites::LIBCLANG);
         }
         if source.is_repack() {
@@ -75,7 +114,7 @@ pub struct Engine<'a> {
 impl<'a> Engine<'a> {
     /// Fetches and patches. The caller has seen to [`Flavor::needs`].
     pub fn prepare(project: &'a Project, cache: &'a Cache, source: &'a Source, flavor: Flavor) -> Result<Self> {
-        let patches = if flavor.patched { "patched" } else { "stock" };
+        let patches = flavor.patches.name();
         let name = format!("{}-{patches}-{}", source.name(), if flavor.headless { "headless" } else { "windowed" });
         step!("Preparing the tree {name}");
         let mut overlay = Overlay::on(&source.fetch(cache)?);
@@ -83,9 +122,14 @@ impl<'a> Engine<'a> {
             overlay.mend_repack()?;
         }
         overlay.add_folder(&project.path("tests/engine-suite/gdscript_suite"), "modules/gdscript_suite")?;
-        if flavor.patched {
+        if flavor.patches.has_jit() {
             overlay.apply_series(&project.path("patches/hooks"))?;
             overlay.add_folder(&project.path("patches/module"), MODULE)?;
+        }
+        if flavor.patches == Patches::JitAndFastPaths {
+            overlay
+                .apply_series(&project.path("patches/fast-paths"))
+                .context("--no-fast-paths leaves this series out")?;
         }
         let tree = Tree::update(&cache.path("trees").join(&name), &overlay)
             .with_context(|| format!("cannot update the tree {name}"))?;
@@ -106,7 +150,7 @@ impl<'a> Engine<'a> {
     /// Gives the path of each target's binary.
     pub fn build(&self, targets: &[Target]) -> Result<Vec<PathBuf>> {
         let mut inputs = self.tree.fingerprint.clone();
-        if self.flavor.patched {
+        if self.flavor.patches.has_jit() {
             inputs +=
                 &library::build(self.project, self.cache, self.root()).context("cannot build the Rust library")?;
         }

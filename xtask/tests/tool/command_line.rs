@@ -30,6 +30,7 @@ fn write_project(fixture: &Fixture, folder: &str) {
     let write = |path: &str, content: &str| fixture.write(&format!("{folder}/{path}"), content);
     fixture.write_godot(&format!("{folder}/godot-submodule"));
     write("patches/hooks/10-vm.patch", HOOK);
+    write("patches/fast-paths/10-vm.patch", &HOOK.replace("+hook", "+hurry").replace(" fetch", " hook"));
     write("patches/module/SCsub", "");
     write("tests/engine-suite/gdscript_suite/SCsub", "");
     write("Cargo.toml", "[workspace]\nmembers = ['cxx-bridge', 'jit-core', 'ssa-backend']\nresolver = '3'\n");
@@ -79,8 +80,26 @@ fn a_build_shows_both_times_and_ends_with_the_binary() {
     assert_mentions(&stdout, &["90.0 ms", "5.0 ms, 18.0x"]);
     assert_eq!(fs::read_to_string(stdout.lines().last().unwrap()).unwrap(), fixture.read("engine"));
     assert_mentions(&stderr, &["Notice", "Vector3::slide"]);
-    assert_eq!(fixture.read(&format!("{TREE}/{VM}")), HOOKED_SOURCE);
+    assert_eq!(fixture.read(&format!("{TREE}/{VM}")), HOOKED_SOURCE.replace("hook();\n", "hook();\nhurry();\n"));
     assert!(fixture.path(&format!("{TREE}/modules/gdscript/jit/gen/libgdjit.a")).exists());
+}
+
+#[test]
+fn a_build_without_fast_paths_keeps_the_jit_in_a_tree_of_its_own() {
+    let fixture = buildable();
+    run(build_godot(&fixture, "project").arg("--no-fast-paths"), true);
+    let tree = "cache/trees/submodule-jit-only-headless";
+    assert_eq!(fixture.read(&format!("{tree}/{VM}")), HOOKED_SOURCE);
+    assert!(fixture.path(&format!("{tree}/modules/gdscript/jit/gen/libgdjit.a")).exists());
+    assert!(!fixture.path(TREE).exists());
+}
+
+#[test]
+fn a_fast_path_that_does_not_apply_names_the_way_around_it() {
+    let fixture = buildable();
+    fixture.write("project/patches/fast-paths/10-vm.patch", HOOK.replace(" fetch", " gone"));
+    let (_, stderr) = run(&mut build_godot(&fixture, "project"), false);
+    assert_mentions(&stderr, &["10-vm.patch", "--no-fast-paths"]);
 }
 
 #[test]

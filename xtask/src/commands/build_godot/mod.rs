@@ -4,7 +4,7 @@ mod demo;
 
 use anyhow::{Context, Result};
 
-use crate::engine::{Engine, Flavor, Target};
+use crate::engine::{Engine, Flavor, PatchArgs, Patches, Target};
 use crate::{Cache, Project, prerequisites, source};
 
 #[derive(clap::Args)]
@@ -15,20 +15,23 @@ pub struct Args {
     /// Build a small engine without windows or sound, which runs `--path DIR -s FILE`
     #[arg(long)]
     headless: bool,
-    /// Leave the JIT out, for a baseline
+    /// Leave the JIT and the fast paths out, for a baseline
     #[arg(long)]
     stock: bool,
+    #[command(flatten)]
+    patches: PatchArgs,
     #[command(flatten)]
     source: source::Args,
 }
 
 pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
-    let flavor = Flavor { patched: !args.stock, headless: args.headless };
+    let patches = if args.stock { Patches::Stock } else { args.patches.select() };
+    let flavor = Flavor { patches, headless: args.headless };
     let source = args.source.select(project, cache)?;
     prerequisites::ensure(&flavor.needs(&source))?;
     let binaries = Engine::prepare(project, cache, &source, flavor)?.build(&args.targets)?;
     if let Some(binary) = binaries.last() {
-        demo::show(binary, flavor.patched)
+        demo::show(binary, patches.has_jit())
             .with_context(|| format!("{} is built, but fails the demo", binary.display()))?;
     }
     for binary in binaries {

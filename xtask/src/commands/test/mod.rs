@@ -17,7 +17,7 @@ use xshell::Shell;
 use self::mode::Mode;
 use self::suite::Suite;
 use self::tally::Tally;
-use crate::engine::{Engine, Flavor, Target};
+use crate::engine::{Engine, Flavor, PatchArgs, Patches, Target};
 use crate::progress::step;
 use crate::{Cache, Project, prerequisites, source};
 
@@ -51,8 +51,10 @@ pub struct Args {
     #[arg(long, value_name = "TEXT", requires = "parts")]
     filter: Option<String>,
     /// Test this headless binary instead of building one; needs its --target
-    #[arg(long, value_name = "BIN")]
+    #[arg(long, value_name = "BIN", conflicts_with = "no_fast_paths")]
     godot: Option<PathBuf>,
+    #[command(flatten)]
+    patches: PatchArgs,
     #[command(flatten)]
     source: source::Args,
 }
@@ -60,6 +62,12 @@ pub struct Args {
 impl Args {
     fn wants(&self, part: Part) -> bool {
         self.parts.is_empty() || self.parts.contains(&part)
+    }
+
+    /// The JIT must not come to depend on the fast paths, so a release build is also checked without them.
+    fn also_without_fast_paths(&self, target: Target) -> bool {
+        let builds_them = self.godot.is_none() && self.patches.select() == Patches::JitAndFastPaths;
+        builds_them && target == Target::TemplateRelease
     }
 
     fn modes_or<'a>(&'a self, default: &'a [Mode]) -> &'a [Mode] {
@@ -79,7 +87,8 @@ pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
         ensure!(args.targets.len() == 1, "--godot needs one --target, to say what kind of build it is");
     }
     let source = args.source.select(project, cache)?;
-    prerequisites::ensure(&Flavor::PATCHED_HEADLESS.needs(&source))?;
+    let flavor = Flavor::headless(args.patches.select());
+    prerequisites::ensure(&flavor.needs(&source))?;
     let prepare = |flavor| Engine::prepare(project, cache, &source, flavor);
     let sh = Shell::new()?;
     sh.change_dir(project.root());
@@ -87,14 +96,14 @@ pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
     let mut total = Tally::default();
 
     if args.wants(Part::Rust) {
-        let engine = prepare(Flavor::PATCHED_HEADLESS)?;
+        let engine = prepare(flavor)?;
         total.section("Rust tests", || rust::run(&sh, engine.root(), filter))?;
     }
     let runs_engine = args.parts.is_empty() || args.parts.iter().any(|&part| part != Part::Rust);
     for &target in args.targets.iter().filter(|_| runs_engine) {
         let binary = match &args.godot {
             Some(binary) => path::absolute(binary)?,
-            None => prepare(Flavor::PATCHED_HEADLESS)?.build_one(target)?,
+            None => prepare(flavor)?.build_one(target)?,
         };
         let subject = Subject { target, binary };
         let title = |part: &str| format!("{}: {part}", target.name());
@@ -106,10 +115,15 @@ pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
             }
         }
         if args.wants(Part::Conformance) {
-            for &mode in args.modes_or(Mode::PUBLIC) {
-                total.section(&title(&format!("conformance, {mode}")), || {
-                    conformance::run(&sh, &subject, mode, filter)
-                })?;
+            let mut check = |subject: &Subject, part: &str| {
+                args.modes_or(Mode::PUBLIC).iter().try_for_each(|&mode| {
+                    total.section(&title(&format!("{part}, {mode}")), || conformance::run(&sh, subject, mode, filter))
+                })
+            };
+            check(&subject, "conformance")?;
+            if args.also_without_fast_paths(target) {
+                let binary = prepare(Flavor::headless(Patches::JitOnly))?.build_one(target)?;
+                check(&Subject { target, binary }, "conformance without fast paths")?;
             }
         }
         if args.wants(Part::Benchmarks) {
