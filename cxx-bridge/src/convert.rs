@@ -12,8 +12,8 @@ impl Godot {
     }
 
     fn constant_from(&self, constant: ffi::Constant) -> Constant {
-        let ffi::Constant { tag, bytes, class_name, is_gdscript } = constant;
-        Constant { ty: self.type_from(tag), bytes, class_name, is_gdscript }
+        let ffi::Constant { tag, bytes, class_name, is_gdscript, hash } = constant;
+        Constant { ty: self.type_from(tag), bytes, class_name, is_gdscript, hash }
     }
 
     fn data_type_from(&self, ty: &ffi::DataType) -> DataType {
@@ -48,6 +48,7 @@ impl Godot {
             ffi::Action::Member => Action::Member(found.index),
             ffi::Action::Static => Action::Static { script: found.address, index: found.index },
             ffi::Action::Constant => Action::Constant(self.constant_from(found.constant)),
+            ffi::Action::Signal => Action::Signal,
             _ => Action::Unknown,
         };
         let data_type = self.data_type_from(&found.data_type);

@@ -73,8 +73,8 @@ impl Engine for Godot {
     }
 
     fn identify(&self, variant: Address) -> Option<Receiver> {
-        let ffi::Receiver { native_class, script, script_object } = ffi::identify(variant);
-        non_null(native_class).map(|native_class| Receiver { native_class, script, script_object })
+        let ffi::Receiver { native_class, script, script_object, lambda, lambda_on_self } = ffi::identify(variant);
+        non_null(native_class).map(|native_class| Receiver { native_class, script, script_object, lambda, lambda_on_self })
     }
 
     fn resolve(&self, function: Address, access: Access, variant: Address, name: u32) -> Resolution {

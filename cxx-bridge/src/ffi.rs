@@ -25,6 +25,7 @@ mod bridge {
         bytes: Vec<u8>,
         class_name: usize,
         is_gdscript: bool,
+        hash: u32,
     }
 
     enum TypeKind {
@@ -109,6 +110,8 @@ mod bridge {
         native_class: usize,
         script: usize,
         script_object: usize,
+        lambda: usize,
+        lambda_on_self: bool,
     }
 
     enum Access {
@@ -127,6 +130,7 @@ mod bridge {
         Member,
         Static,
         Constant,
+        Signal,
     }
 
     struct Resolution {

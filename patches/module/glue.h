@@ -61,6 +61,10 @@ void copy_tightly(const LocalVector<T> &p_from, TightLocalVector<T> &r_to) {
 	}
 }
 
+#define GDJIT_ADD_HELPER(m_facts, m_name) m_facts.push_back(gdjit::Fact{ #m_name, int64_t(address_of(&GDScriptJit::m_name)) })
+
+void add_container_helpers(rust::Vec<gdjit::Fact> &r_facts);
+
 // Plain copies of engine data.
 rust::String describe(const String &p_text);
 gdjit::Constant describe(const Variant &p_value);

@@ -4,10 +4,6 @@
 
 namespace GDScriptJit {
 
-static ArrayShape &shape_of(Variant *p_array) {
-	return *reinterpret_cast<ArrayShape *>(VariantInternal::get_array(p_array)->_p);
-}
-
 // Whether a change of the count concerns no binding, extension or other language.
 static _FORCE_INLINE_ bool counts_alone(const RefCounted *p_object) {
 	return !p_object->_instance_bindings && !p_object->_extension && (!p_object->script_instance || instance_of(p_object));
@@ -119,34 +115,6 @@ static void mark_edited(Object *p_object) {
 #endif
 }
 
-template <typename T>
-static void make_room_in(Vector<T> &r_elements, int64_t p_extra) {
-	r_elements.ptrw();
-	CRASH_COND(r_elements.reserve(r_elements.size() + p_extra));
-}
-
-// Gives an array a buffer of its own, with space for more elements.
-static void make_room(Variant *p_array, int64_t p_extra) {
-	switch (p_array->get_type()) {
-#define PACKED(m_tag, m_element) \
-	case Variant::m_tag:         \
-		return make_room_in(VariantInternalAccessor<Vector<m_element>>::get(p_array), p_extra)
-		PACKED(PACKED_BYTE_ARRAY, uint8_t);
-		PACKED(PACKED_INT32_ARRAY, int32_t);
-		PACKED(PACKED_INT64_ARRAY, int64_t);
-		PACKED(PACKED_FLOAT32_ARRAY, float);
-		PACKED(PACKED_FLOAT64_ARRAY, double);
-		PACKED(PACKED_STRING_ARRAY, String);
-		PACKED(PACKED_VECTOR2_ARRAY, Vector2);
-		PACKED(PACKED_VECTOR3_ARRAY, Vector3);
-		PACKED(PACKED_COLOR_ARRAY, Color);
-		PACKED(PACKED_VECTOR4_ARRAY, Vector4);
-#undef PACKED
-		default:
-			return make_room_in(shape_of(p_array).array, p_extra);
-	}
-}
-
 static int64_t truth(const Variant *p_variant) {
 	return p_variant->booleanize();
 }
@@ -169,20 +137,9 @@ static void set_depth(int64_t p_depth) {
 	call_depth = p_depth;
 }
 
-static const Variant *dictionary_find(const DictionaryShape *p_dictionary, const Variant *p_key) {
-	return p_dictionary->variant_map.getptr(*p_key);
-}
-
-static Variant *dictionary_insert(DictionaryShape *p_dictionary, const Variant *p_key) {
-	return &p_dictionary->variant_map[*p_key];
-}
-
-// Makes an array of null elements, which the caller fills.
-static Variant *new_array(Variant *r_array, int64_t p_size) {
-	init(r_array, Variant::ARRAY);
-	Vector<Variant> &elements = shape_of(r_array).array;
-	elements.resize(p_size);
-	return elements.ptrw();
+static void emit_signal(const Variant *p_signal, const Variant **p_args, int64_t p_count, int64_t p_depth) {
+	call_depth = p_depth;
+	VariantInternal::get_signal(p_signal)->emit(p_args, p_count);
 }
 
 } // namespace GDScriptJit
@@ -193,27 +150,23 @@ using namespace GDScriptJit;
 
 rust::Vec<Fact> helper_addresses() {
 	rust::Vec<Fact> facts;
-#define ADD(m_name) facts.push_back(Fact{ #m_name, int64_t(address_of(&GDScriptJit::m_name)) })
-	ADD(retain);
-	ADD(release);
-	ADD(assign);
-	ADD(assign_element);
-	ADD(init);
-	ADD(step);
-	ADD(lock);
-	ADD(link);
-	ADD(unlink);
-	ADD(mark_edited);
-	ADD(make_room);
-	ADD(truth);
-	ADD(is_type);
-	ADD(call_method);
-	ADD(call_method_raw);
-	ADD(set_depth);
-	ADD(dictionary_find);
-	ADD(dictionary_insert);
-	ADD(new_array);
-#undef ADD
+	GDJIT_ADD_HELPER(facts, retain);
+	GDJIT_ADD_HELPER(facts, release);
+	GDJIT_ADD_HELPER(facts, assign);
+	GDJIT_ADD_HELPER(facts, assign_element);
+	GDJIT_ADD_HELPER(facts, init);
+	GDJIT_ADD_HELPER(facts, step);
+	GDJIT_ADD_HELPER(facts, lock);
+	GDJIT_ADD_HELPER(facts, link);
+	GDJIT_ADD_HELPER(facts, unlink);
+	GDJIT_ADD_HELPER(facts, mark_edited);
+	GDJIT_ADD_HELPER(facts, truth);
+	GDJIT_ADD_HELPER(facts, is_type);
+	GDJIT_ADD_HELPER(facts, call_method);
+	GDJIT_ADD_HELPER(facts, call_method_raw);
+	GDJIT_ADD_HELPER(facts, set_depth);
+	GDJIT_ADD_HELPER(facts, emit_signal);
+	add_container_helpers(facts);
 	return facts;
 }
 

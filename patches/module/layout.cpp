@@ -53,6 +53,11 @@ rust::Vec<Fact> layout_facts() {
 	add("dictionary_size", offsetof(DictionaryShape, variant_map._size));
 	add("dictionary_typed_key", offsetof(DictionaryShape, typed_key));
 	add("dictionary_typed_value", offsetof(DictionaryShape, typed_value));
+	using Entry = HashMapElement<Variant, Variant>;
+	add("dictionary_first", offsetof(DictionaryShape, variant_map._head_element));
+	add("entry_next", offsetof(Entry, next));
+	add("entry_key", offsetof(Entry, data.key));
+	add("entry_value", offsetof(Entry, data.value));
 	add("typed_type", offsetof(ContainerTypeValidate, type));
 	add("typed_class_name", offsetof(ContainerTypeValidate, class_name));
 	add("typed_script", offsetof(ContainerTypeValidate, script));
@@ -77,6 +82,14 @@ rust::Vec<Fact> layout_facts() {
 	add("script_base", offsetof(GDScript, base));
 	add("script_statics", offsetof(GDScript, static_variables) + vector_data);
 	add("globals", address_of(&language->_global_array));
+
+	static_assert(offsetof(Callable, method) == 0 && offsetof(Callable, custom) == 8);
+	static_assert(offsetof(Signal, name) == 0 && offsetof(Signal, object) == 8);
+	add("lambda_function", offsetof(GDScriptLambdaCallable, function.ptr));
+	add("lambda_captures", offsetof(GDScriptLambdaCallable, captures) + vector_data);
+	add("self_lambda_function", offsetof(GDScriptLambdaSelfCallable, function.ptr));
+	add("self_lambda_captures", offsetof(GDScriptLambdaSelfCallable, captures) + vector_data);
+	add("self_lambda_object", offsetof(GDScriptLambdaSelfCallable, object));
 
 	static_assert(sizeof(GDScriptLanguage::CallLevel) <= sizeof(GdjitFrame::level));
 	add("frame_bytes", sizeof(GdjitFrame));

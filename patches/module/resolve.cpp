@@ -3,6 +3,8 @@
 
 #include "glue.h"
 
+#include "../gdscript_lambda_callable.h"
+
 namespace gdjit {
 
 using namespace GDScriptJit;
@@ -65,7 +67,11 @@ static bool resolve_static(Resolution &r_found, const GDScript *p_script, Access
 			}
 			return true;
 		}
-		const bool shadows = reading && (p_script->_signals.has(p_name) || p_script->member_functions.has(p_name) || p_script->subclasses.has(p_name));
+		if (reading && p_on_instance && p_script->_signals.has(p_name)) {
+			r_found.action = Action::Signal;
+			return true;
+		}
+		const bool shadows = reading && (p_script->member_functions.has(p_name) || p_script->subclasses.has(p_name));
 		if (shadows || (p_on_instance && p_script->member_functions.has(fallback))) {
 			return true;
 		}
@@ -118,7 +124,23 @@ static bool dispatches_plainly(const Object *p_object) {
 	return !Object::cast_to<Script>(p_object) && !Object::cast_to<GDScriptNativeClass>(p_object) && !p_object->get_class().begins_with("Java") && p_object->get_class() != "JNISingleton";
 }
 
+static Receiver identify_lambda(const Callable &p_callable) {
+	Receiver receiver = {};
+	const CallableCustom *custom = p_callable.is_custom() ? p_callable.get_custom() : nullptr;
+	if (const auto *plain = dynamic_cast<const GDScriptLambdaCallable *>(custom)) {
+		receiver.lambda = address_of(plain->function.ptr);
+	} else if (const auto *on_self = dynamic_cast<const GDScriptLambdaSelfCallable *>(custom)) {
+		receiver.lambda = address_of(on_self->function.ptr);
+		receiver.lambda_on_self = true;
+	}
+	receiver.native_class = receiver.lambda ? *reinterpret_cast<const size_t *>(custom) : 0;
+	return receiver;
+}
+
 Receiver identify(size_t p_variant) {
+	if (at<Variant>(p_variant)->get_type() == Variant::CALLABLE) {
+		return identify_lambda(*VariantInternal::get_callable(at<Variant>(p_variant)));
+	}
 	Receiver receiver = {};
 	const Object *object = at<Variant>(p_variant)->get_validated_object();
 	if (!object || !object->_gdtype_ptr) {
@@ -147,6 +169,12 @@ Resolution resolve(size_t p_function, Access p_access, size_t p_variant, uint32_
 
 	const Receiver receiver = identify(p_variant);
 	if (!receiver.native_class) {
+		return found;
+	}
+	if (const GDScriptFunction *lambda = at<GDScriptFunction>(receiver.lambda)) {
+		if (depend_on(found, lambda->_script) && p_access == Access::Call && name == SNAME("call")) {
+			call_function(found, lambda);
+		}
 		return found;
 	}
 	const Object *object = at<Variant>(p_variant)->get_validated_object();

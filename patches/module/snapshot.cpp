@@ -36,6 +36,7 @@ gdjit::Constant describe(const Variant &p_value) {
 	if (const GDScriptNativeClass *native = Object::cast_to<GDScriptNativeClass>(p_value.get_validated_object())) {
 		constant.class_name = address_of(native->get_name()._data);
 	}
+	constant.hash = p_value.get_type() == Variant::STRING ? p_value.hash() : 0;
 	constant.is_gdscript = Object::cast_to<GDScript>(p_value.get_validated_object());
 	return constant;
 }

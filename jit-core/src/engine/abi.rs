@@ -56,6 +56,8 @@ fact_table! {
         i32: real_bytes variant_bytes variant_payload
             buffer_count buffer_capacity buffer_size packed_data array_data array_read_only array_typed
             dictionary_read_only dictionary_size dictionary_typed_key dictionary_typed_value
+            dictionary_first entry_next entry_key entry_value
+            lambda_function lambda_captures self_lambda_function self_lambda_captures self_lambda_object
             typed_type typed_class_name typed_script
             object_id object_instance object_class counted_count counted_unclaimed class_name class_base
             object_slot_bytes object_slot_bits object_validator_bits
@@ -66,10 +68,12 @@ fact_table! {
 }
 
 fact_table! {
-    /// The functions of `helpers.cpp`.
+    /// The functions of `helpers.cpp` and `containers.cpp`.
     Helpers {
         i64: retain release assign assign_element init step lock link unlink mark_edited make_room truth is_type
-            call_method call_method_raw set_depth dictionary_find dictionary_insert new_array;
+            call_method call_method_raw set_depth dictionary_find dictionary_insert new_array emit_signal
+            find_int find_vector2i find_vector3i find_string find_string_name
+            append_string join_strings strings_equal string_less characters character_bytes character_count;
     }
 }
 

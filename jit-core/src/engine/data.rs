@@ -54,6 +54,8 @@ pub struct Constant {
     /// If the constant stands for a native class, the identity of that class's name.
     pub class_name: Address,
     pub is_gdscript: bool,
+    /// For a string.
+    pub hash: u32,
 }
 
 impl Constant {
@@ -112,6 +114,9 @@ pub struct Receiver {
     pub script: Address,
     /// The object itself if it is a script, or 0.
     pub script_object: Address,
+    /// If the receiver is a lambda, its function. `native_class` is then its vtable.
+    pub lambda: Address,
+    pub lambda_on_self: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,6 +140,8 @@ pub enum Action {
     Member(u32),
     Static { script: Address, index: u32 },
     Constant(Constant),
+    /// A signal that the script declares.
+    Signal,
 }
 
 #[derive(Clone, Debug)]

@@ -88,7 +88,7 @@ impl Runtime {
         let variant = self.address_of(body, data, place)?;
         let receiver = match access {
             Access::Super => Some(Receiver::default()),
-            _ if self.engine.type_at(variant) == Type::Object => self.engine.identify(variant),
+            _ if matches!(self.engine.type_at(variant), Type::Object | Type::Callable) => self.engine.identify(variant),
             _ => return None,
         };
 

@@ -59,7 +59,8 @@ impl Settings {
         Ok(Self {
             mode,
             background: flag("GDSCRIPT_JIT_THREAD")?.unwrap_or(mode == Mode::On),
-            report: variable("GDSCRIPT_JIT_REPORT").map(|path| std::path::absolute(&path).unwrap_or(path.into())),
+            // The engine has moved into the project's folder by now; the shell's `PWD` has not.
+            report: variable("GDSCRIPT_JIT_REPORT").map(|path| PathBuf::from(variable("PWD").unwrap_or_default()).join(path)),
             self_test: choose("GDSCRIPT_JIT_TEST", text, &self_tests)?,
             dump: text("GDSCRIPT_JIT_DUMP"),
             seed: seed.transpose()?.unwrap_or(0),

@@ -28,6 +28,8 @@ pub const RUNTIME: Alias = Alias::class(11);
 pub const STATICS: Alias = Alias::class(12);
 /// Which keys a dictionary has, and where their values lie.
 pub const KEYS: Alias = Alias::class(13);
+/// The characters and length of a string. They change only when it grows in place.
+pub const TEXT: Alias = Alias::class(14);
 
 pub const PACKED_ARRAYS: Alias = BUFFER.union(SIZE).union(SHARING).union(PACKED);
 

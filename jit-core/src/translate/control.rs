@@ -7,8 +7,10 @@ use ssa_backend::{BinOp, Cond, Value};
 
 use super::merge::{Edge, Shape};
 use super::{MAX_INSTRUCTIONS, Translator, alias};
-use crate::bytecode::{Node, Op, Place, Role};
+use super::state::{Content, Val};
+use crate::bytecode::{Iterable, Node, Op, Place, Role};
 use crate::feedback::ExitReason;
+use crate::types::Type;
 
 /// Loops with more instructions than this are not peeled.
 const MAX_PEELED_INSTRUCTIONS: usize = 1_500;
@@ -31,12 +33,21 @@ pub enum Flow {
     Done,
 }
 
+/// A loop variable that is at least `start`, and below `limit`, throughout the loop.
+#[derive(Clone, Copy)]
+pub struct Counter {
+    pub value: Value,
+    pub start: Value,
+    pub limit: Value,
+}
+
 /// The copies of a loop's body.
 enum Copy {
     /// From an entry in its middle to its end.
     Rest,
-    First,
-    Steady,
+    /// These two carry the first value of the loop's counter, if it has one.
+    First(Option<Value>),
+    Steady(Option<Value>),
     Only,
 }
 
@@ -169,16 +180,42 @@ impl Translator<'_> {
 
     /// Returns the back edges.
     fn run_copy(&mut self, head: usize, end: usize, copy: Copy) -> Vec<Edge> {
+        let (position, start) = match copy {
+            Copy::Rest => (0, None),
+            Copy::First(start) => (1, start),
+            Copy::Steady(start) => (2, start),
+            Copy::Only => (3, None),
+        };
+        let outer_counters = self.counters.len();
+        let counter = start.and_then(|_| self.counter_at_head(end, start));
+        self.counters.extend(counter);
         if !matches!(copy, Copy::Rest) {
             let edge = self.park();
             self.frame_mut().pending.entry(head + 1).or_default().push(edge);
         }
-        let steady = std::mem::replace(&mut self.steady, matches!(copy, Copy::Steady));
-        self.path.push(copy as usize);
+        let steady = std::mem::replace(&mut self.steady, matches!(copy, Copy::Steady(_)));
+        self.path.push(position);
         self.run_nodes(head + 1, end);
         self.path.pop();
         self.steady = steady;
+        self.counters.truncate(outer_counters);
         self.take_edges(head)
+    }
+
+    /// At the head of a loop that counts up in ones, its variable.
+    fn counter_at_head(&self, end: usize, start: Option<Value>) -> Option<Counter> {
+        let iterate = &self.frame().profile.body.nodes[end - 1];
+        let int_in = |operand: usize| match self.state.content(self.slot_of(iterate, operand)?) {
+            Content::Held(Val::Plain(plain)) if plain.ty == Type::Int => Some(plain.lanes[0]),
+            _ => None,
+        };
+        match iterate.op {
+            Op::Iterate(Iterable::Range) if self.b.as_int(int_in(2)?) == Some(1) => {}
+            Op::Iterate(Iterable::Typed(Type::Int) | Iterable::Any) => {}
+            _ => return None,
+        }
+        let value = int_in(iterate.output()?)?;
+        Some(Counter { value, start: start.unwrap_or(value), limit: int_in(1)? })
     }
 
     fn run_loop(&mut self, head: usize, end: usize) {
@@ -188,9 +225,11 @@ impl Translator<'_> {
         if edges.is_empty() {
             edges = self.run_copy(head, end, Copy::Rest);
         }
+        let mut start = None;
         if peeled && !edges.is_empty() {
             self.merge(edges);
-            edges = self.run_copy(head, end, Copy::First);
+            start = self.counter_at_head(end, None).map(|counter| counter.value);
+            edges = self.run_copy(head, end, Copy::First(start));
         }
         if edges.is_empty() {
             return;
@@ -199,7 +238,7 @@ impl Translator<'_> {
 
         let before = (self.tally, self.b.inst_count(), self.notes.exits.len());
         key.push(peeled.into());
-        self.run_to_fixed_point(head, end, &key, if peeled { Copy::Steady } else { Copy::Only });
+        self.run_to_fixed_point(head, end, &key, if peeled { Copy::Steady(start) } else { Copy::Only });
         key.pop();
         let worth_peeling = self.tally.loops == before.0.loops
             && self.tally.opaque_calls <= before.0.opaque_calls + 1

@@ -302,6 +302,9 @@ impl Translator<'_> {
             for (i, word) in words.iter_mut().enumerate().take(word_count(ty.into())) {
                 *word = self.int(constant.bits(8 * i, 8) as i64);
             }
+            if ty == Type::String {
+                self.string_hashes.insert(words[0], constant.hash);
+            }
             return Val::Boxed(Boxed { types: ty.into(), tag: self.tag(ty), words, owner });
         };
         let size = lane.bytes() as usize;

@@ -110,6 +110,8 @@ pub fn translate(
             refinements: SmallVec::new(),
             path: Vec::new(),
             steady: false,
+            counters: Vec::new(),
+            string_hashes: FxHashMap::default(),
             tally: Tally::default(),
             notes: Notes::default(),
             constant_indices: FxHashMap::default(),
@@ -168,6 +170,10 @@ struct Translator<'a> {
     path: Vec<usize>,
     /// Whether this is a loop whose first iteration was peeled.
     steady: bool,
+    /// The counters of the peeled loops that the current instruction is in.
+    counters: Vec<control::Counter>,
+    /// The hashes of constant strings, by buffer.
+    string_hashes: FxHashMap<Value, u32>,
     tally: Tally,
     notes: Notes,
     constant_indices: FxHashMap<i64, u32>,

@@ -34,6 +34,12 @@ impl Translator<'_> {
         Some(&self.frame().profile.body.snapshot.constants[constant])
     }
 
+    /// The payload of the `StringName` that the node looks up.
+    pub fn name_operand(&mut self, node: &Node) -> Option<Value> {
+        let (_, _, name) = node.access()?;
+        Some(self.int(self.frame().profile.body.snapshot.names[name as usize].identity as i64))
+    }
+
     /// The index in the state of an operand that is a slot.
     pub fn slot_of(&self, node: &Node, index: usize) -> Option<usize> {
         let Place::Slot(slot) = node.operands[index].place else { return None };
@@ -161,9 +167,9 @@ impl Translator<'_> {
     /// After `place[i] = x` the VM stores a packed array back where it came from, which changes nothing.
     fn written_back<'v>(&self, value: &'v Val) -> Option<&'v Boxed> {
         let (frame, site) = (self.frame(), self.site());
-        let follows_test = frame.profile.body.nodes[frame.node.checked_sub(1)?].op == Op::JumpIfShared;
+        let follows_store = matches!(frame.profile.body.nodes[frame.node.checked_sub(1)?].op, Op::JumpIfShared | Op::SetKeyed);
         let Val::Boxed(array) = value else { return None };
-        (follows_test && site.failures == 0 && Types::PACKED.has(array.types.single()?)).then_some(array)
+        (follows_store && site.failures == 0 && Types::PACKED.has(array.types.single()?)).then_some(array)
     }
 
     pub fn expected_old_types(&self, value: &Val) -> Types {

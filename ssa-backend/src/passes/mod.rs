@@ -10,6 +10,7 @@ mod hoist;
 mod jumps;
 mod reassociate;
 mod sink;
+mod switches;
 
 use crate::Proc;
 
@@ -37,6 +38,10 @@ impl Proc {
             }
         }
         self.run(sink::sink_to_uses);
+        // Sinking has cleared the tests' blocks of what only one case needs.
+        if self.run(switches::build_switches) {
+            self.run(fold::fold_instructions);
+        }
     }
 
     /// Runs a pass, and clears up after it.

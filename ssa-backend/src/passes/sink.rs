@@ -1,8 +1,9 @@
 //! Sinking. A pure instruction moves down the dominator tree to the last block that is run only conditionally and
 //! still dominates all its uses. It never enters a loop, and loads stay, since memory might change on the way.
+//! So do calls: a pure one may read memory whose version is among its arguments.
 
 use crate::ir::cfg::{Cfg, Flow};
-use crate::ir::{Label, Proc, Value};
+use crate::ir::{Label, Op, Proc, Value};
 
 pub(super) fn sink_to_uses(proc: &mut Proc) -> bool {
     let mut changed = split_edges_with_inputs(proc);
@@ -14,7 +15,7 @@ pub(super) fn sink_to_uses(proc: &mut Proc) -> bool {
         let mut insts = std::mem::take(&mut proc.blocks[block].insts);
         for &value in insts.iter().rev() {
             let home = match needed_in[value] {
-                Some(latest) if proc.op(value).is_pure() => destination(&flow, block, latest),
+                Some(latest) if proc.op(value).is_pure() && !matches!(proc.op(value), Op::Call(..)) => destination(&flow, block, latest),
                 _ => block,
             };
             if home != block {

@@ -1,4 +1,4 @@
-//! Arrays, packed arrays and the characters of strings.
+//! Arrays and packed arrays.
 
 use ssa_backend::{Access, Alias, BinOp, Cond, Effects, UnOp, Value};
 
@@ -55,12 +55,7 @@ impl Translator<'_> {
     pub(super) fn length_of(&mut self, container: &Boxed) -> Option<Value> {
         Some(match container.types.single().filter(|_| self.arrays_are_current())? {
             Type::Dictionary => self.dictionary_size(container)?,
-            // A string's buffer ends with a zero.
-            Type::String => {
-                let size = self.buffer_size(container.handle(), alias::OBJECTS);
-                let terminator = self.test(Cond::Ne, size, 0);
-                self.b.binary(BinOp::Sub, size, terminator)
-            }
+            Type::String => self.string_length(container),
             ty if ty == Type::Array || Types::PACKED.has(ty) => {
                 let buffer = self.buffer_of(container);
                 self.buffer_size(buffer, alias::SIZE)
@@ -69,7 +64,7 @@ impl Translator<'_> {
         })
     }
 
-    fn element_pointer(&mut self, ty: Type, buffer: Value, index: Value) -> Pointer {
+    pub(super) fn element_pointer(&mut self, ty: Type, buffer: Value, index: Value) -> Pointer {
         let bytes = match ty.packed_element() {
             Some((element, lane)) => lane.bytes() * element.lanes().map_or(1, |(_, count)| count as i32),
             None => self.layout().variant_bytes,
@@ -110,6 +105,19 @@ impl Translator<'_> {
         let buffer = self.buffer_of(array);
         self.guard(buffer, ExitReason::Bounds);
         let size = self.load_word(buffer, self.layout().buffer_size, alias::SIZE);
+        // Checking a counter's whole range gives the same guards in each iteration, which only the first keeps.
+        let counter = self.counters.iter().find(|counter| counter.value == index).copied();
+        if let Some(counter) = counter.filter(|_| !self.site().has_failed(ExitReason::Bounds)) {
+            for in_range in [self.test(Cond::Ge, counter.start, 0), self.b.compare(Cond::Le, counter.limit, size)] {
+                self.guard(in_range, ExitReason::Bounds);
+            }
+            return (buffer, index);
+        }
+        (buffer, self.check_index(index, size))
+    }
+
+    /// Guards that the index is in range, and returns it counted from the start.
+    pub(super) fn check_index(&mut self, index: Value, size: Value) -> Value {
         let index = match self.b.as_int(index) {
             Some(..0) => self.b.binary(BinOp::Add, index, size),
             None if self.site().has_failed(ExitReason::Bounds) => {
@@ -120,7 +128,7 @@ impl Translator<'_> {
         };
         let in_range = self.b.compare(Cond::ULt, index, size);
         self.guard(in_range, ExitReason::Bounds);
-        (buffer, index)
+        index
     }
 
     fn is_unshared(&mut self, buffer: Value) -> Value {
@@ -235,14 +243,6 @@ impl Translator<'_> {
                 Some(self.produce_variant(node, value))
             }
             ("pop_back", Type::Array, []) if !self.site().has_failed(ExitReason::Bounds) => self.pop_back(node, array),
-            ("unicode_at", Type::String, [index]) if self.is_current("String::unicode_at") => {
-                let (index, length) = (index.parts()[0], self.length_of(array)?);
-                let in_range = self.b.compare(Cond::ULt, index, length);
-                self.guard(in_range, ExitReason::Bounds);
-                let pointer = self.element_pointer(Type::PackedInt32Array, array.handle(), index);
-                let character = self.b.load(Access::U32, pointer.base, 0, alias::OBJECTS);
-                self.produce(node, Val::scalar(Type::Int, character))
-            }
             _ => None,
         }
     }
@@ -305,15 +305,23 @@ impl Translator<'_> {
         Some(Flow::Next)
     }
 
-    pub(super) fn lower_array_literal(&mut self, node: &Node) -> Lowered {
+    pub(super) fn lower_array_literal(&mut self, node: &Node, typed: bool) -> Lowered {
         let output = self.output_slot(node).filter(|_| self.arrays_are_current())?;
-        let count = node.operands.len() - 1;
-        let values: Vec<Val> = (0..count).map(|index| self.read_for_copy(node, index)).collect::<Option<_>>()?;
+        let count = node.immediates[0] as usize;
+        let mut values: Vec<Val> = (0..count).map(|index| self.read_for_copy(node, index)).collect::<Option<_>>()?;
+        let mut typing = [self.int(0); 3];
+        if typed {
+            let element = self.cx.abi.type_of(node.immediates[1] as u32).filter(|&ty| ty != Type::Nil && (ty != Type::Object || count == 0))?;
+            values = values.iter().map(|value| self.convert(value, element)).collect::<Option<_>>()?;
+            let class_name = self.frame().profile.body.snapshot.names[node.immediates[2] as usize].identity;
+            let script = self.read_for_copy(node, count + 1)?;
+            typing = [self.tag(element), self.int(class_name as i64), self.spill(&script)];
+        }
         // A slot that passes its count on must not be the one that takes the array.
         let cell = self.scratch_cell();
         let result = self.push_temporary(cell, Content::Dead(None));
-        let arguments = [self.address(cell.pointer), self.int(count as i64)];
-        let elements = self.call_for_word(self.helpers().new_array, &arguments, Effects { reads: Alias::NONE, writes: alias::AREA });
+        let arguments = [&[self.address(cell.pointer), self.int(count as i64)][..], &typing].concat();
+        let elements = self.call_for_word(self.helpers().new_array, &arguments, Effects { reads: alias::AREA, writes: alias::AREA });
         self.state.set(result, Content::Owned(Type::Array.into()));
         for (index, value) in values.iter().enumerate() {
             let pointer = Pointer { base: elements, offset: index as i32 * self.layout().variant_bytes };

@@ -100,7 +100,7 @@ impl Translator<'_> {
         };
 
         let is_operator = matches!(call.convention, Convention::Flat);
-        let takes_variants = !is_operator && builtin.parameters.contains(&Type::Nil);
+        let takes_variants = builtin.vararg || (!is_operator && builtin.parameters.contains(&Type::Nil));
         let gives_plain = builtin.result.is_none_or(|ty| ty != Type::Nil && ty.lanes().is_some());
         if !takes_variants && gives_plain && values.iter().all(|value| value.plain().is_some()) {
             let spill = |value: &Val| {
@@ -167,7 +167,7 @@ impl Translator<'_> {
         self.b.call(Callee::Address(target), &arguments, None, effects);
     }
 
-    fn pointer_array(&mut self, pointers: &[Value]) -> Value {
+    pub(super) fn pointer_array(&mut self, pointers: &[Value]) -> Value {
         let array = self.scratch(8 * pointers.len() as i32);
         for (index, &pointer) in pointers.iter().enumerate() {
             self.store_at(Access::I64, array.plus(8 * index as i32), pointer, alias::AREA);

@@ -12,7 +12,7 @@ use crate::intrinsics::Operation;
 use crate::types::{Type, Types};
 
 /// The implicit conversions that are lowered. Each group converts among itself as its constructors do.
-const CONVERTIBLE: [Types; 5] = {
+const CONVERTIBLE: [Types; 7] = {
     use Type::*;
     [
         Types::of(&[Bool, Int, Float]),
@@ -20,6 +20,8 @@ const CONVERTIBLE: [Types; 5] = {
         Types::of(&[Vector3, Vector3i]),
         Types::of(&[Vector4, Vector4i]),
         Types::of(&[Rect2, Rect2i]),
+        Types::of(&[Basis, Quaternion]),
+        Types::of(&[Transform3D, Projection]),
     ]
 };
 
@@ -142,17 +144,21 @@ impl Translator<'_> {
         if copies { None } else { self.conform_here(&value, &declared) }
     }
 
-    /// Whether the value is a live object of the declared class. A freed one is the VM's to report.
-    fn test_instance(&mut self, value: &Val, declared: &DataType) -> Value {
+    /// Whether the value is a live object that passes the test. A freed one is the VM's to report.
+    pub(super) fn test_object(&mut self, value: &Val, test: impl FnOnce(&mut Self, &Boxed) -> Value) -> Value {
         let Val::Boxed(boxed) = value else { return self.int(0) };
         let is_object = self.tag_is(boxed.tag, boxed.types, Type::Object.into());
         self.and_then(is_object, |t| {
             let is_set = t.test(Cond::Ne, boxed.object_id(), 0);
             t.and_then(is_set, |t| {
                 t.guard_alive(boxed);
-                t.is_instance(boxed, declared)
+                test(t, boxed)
             })
         })
+    }
+
+    fn test_instance(&mut self, value: &Val, declared: &DataType) -> Value {
+        self.test_object(value, |t, object| t.is_instance(object, declared))
     }
 
     pub(super) fn lower_type_test(&mut self, node: &Node, check: Check) -> Lowered {

@@ -1,12 +1,12 @@
 //! Dictionaries, through a look-up that takes the key without a copy and returns the value's address.
 
-use ssa_backend::{Access, Cond, Effects, Value};
+use ssa_backend::{Access, Alias, Cond, Effects, Value};
 
 use super::super::control::Flow;
 use super::super::emit::Pointer;
 use super::super::memory::Cell;
 use super::super::ownership::StoreOrder;
-use super::super::state::{Boxed, Owner, Val};
+use super::super::state::{Boxed, Content, Owner, Val};
 use super::super::{Translator, alias};
 use super::Lowered;
 use crate::bytecode::{Node, Op};
@@ -15,7 +15,7 @@ use crate::types::{Type, Types};
 
 /// The engine code that this file stands for.
 pub const BODIES: &[&str] =
-    &["DictionaryPrivate", "Dictionary::getptr", "Dictionary::get", "Dictionary::set", "Dictionary::has", "Dictionary::size"];
+    &["DictionaryPrivate", "Dictionary::getptr", "Dictionary::get", "Dictionary::set", "Dictionary::has", "Dictionary::size", "Dictionary::next", "Variant::recursive_hash", "Variant::hash_compare"];
 
 impl Translator<'_> {
     fn as_dictionary(&self, value: &Val) -> Option<Boxed> {
@@ -31,9 +31,44 @@ impl Translator<'_> {
     /// The address of the key's value, or 0.
     fn find(&mut self, dictionary: &Boxed, key: &Val) -> Value {
         self.guard_accepts(dictionary, self.layout().dictionary_typed_key, key);
-        let arguments = [dictionary.handle(), self.spill(key)];
-        let effects = Effects { reads: ssa_backend::Alias::ALL, writes: ssa_backend::Alias::NONE };
-        self.call_for_word(self.helpers().dictionary_find, &arguments, effects)
+        let helpers = self.helpers();
+        let specialised = match key.types().single() {
+            Some(Type::Int) => helpers.find_int,
+            Some(Type::Vector2i) => helpers.find_vector2i,
+            Some(Type::Vector3i) => helpers.find_vector3i,
+            Some(Type::String) => helpers.find_string,
+            Some(Type::StringName) => helpers.find_string_name,
+            _ => {
+                let arguments = [dictionary.handle(), self.spill(key)];
+                return self.call_for_word(helpers.dictionary_find, &arguments, Effects { reads: Alias::ALL, writes: Alias::NONE });
+            }
+        };
+        let [low, mut high] = self.to_boxed(key).words;
+        if let Some(&hash) = self.string_hashes.get(&low).filter(|_| specialised == helpers.find_string) {
+            high = self.int(hash.into());
+        }
+        // The backend merges two of these loads only if no key can have changed between them. With one
+        // as an argument the call is pure, so `has` and the read behind it share a look-up.
+        let version = self.load_word(dictionary.handle(), self.layout().dictionary_first, alias::KEYS | alias::TEXT);
+        self.call_for_word(specialised, &[dictionary.handle(), low, high, version], Effects::PURE)
+    }
+
+    /// The entry after the one whose key is in the loop's counter, or the first; 0 at the end.
+    pub(super) fn next_entry(&mut self, node: &Node, dictionary: &Val, begins: bool) -> Option<Value> {
+        let (dictionary, layout) = (self.as_dictionary(dictionary)?, self.layout());
+        if begins {
+            return Some(self.load_word(dictionary.handle(), layout.dictionary_first, alias::KEYS));
+        }
+        let key = self.read(node, 0)?;
+        let value = self.find(&dictionary, &key);
+        Some(self.and_then(value, |t| t.load_word(value, layout.entry_next - layout.entry_value, alias::KEYS)))
+    }
+
+    pub(super) fn lower_empty_dictionary(&mut self, node: &Node) -> Lowered {
+        let output = self.output_slot(node).flatten().filter(|_| node.operands.len() == 1)?;
+        self.replace(output, Content::Dead(Some(Type::Dictionary)));
+        self.own(output);
+        Some(Flow::Next)
     }
 
     pub(super) fn has_key(&mut self, dictionary: &Val, key: &Val) -> Option<Value> {
@@ -47,8 +82,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn lower_dictionary_field(&mut self, node: &Node) -> Lowered {
-        let (_, _, name) = node.access()?;
-        let name = self.int(self.frame().profile.body.snapshot.names[name as usize].identity as i64);
+        let name = self.name_operand(node)?;
         let key = self.one_word(Type::StringName, name, Owner::Lasting);
         self.access_entry(node, &key)
     }
@@ -65,12 +99,15 @@ impl Translator<'_> {
 
         let (layout, value) = (self.layout(), self.read(node, node.operands.len() - 1)?);
         self.guard_writable(&dictionary, layout.dictionary_read_only);
-        self.guard_accepts(&dictionary, layout.dictionary_typed_key, key);
         self.guard_accepts(&dictionary, layout.dictionary_typed_value, &value);
-        // A new key's value is null, which passes the guard on the old value: no exit can repeat the insertion's effect.
-        let arguments = [dictionary.handle(), self.spill(key)];
-        let effects = Effects { reads: ssa_backend::Alias::ALL, writes: alias::KEYS | alias::ELEMENT_TAG };
-        let entry = self.call_for_word(self.helpers().dictionary_insert, &arguments, effects);
+        let found = self.find(&dictionary, key);
+        let missing = self.test(Cond::Eq, found, 0);
+        // A new key's value is null, which passes the guard on the old value, so no exit follows an insertion.
+        let entry = self.when_else(missing, found, |t| {
+            let arguments = [dictionary.handle(), t.spill(key)];
+            let effects = Effects { reads: Alias::ALL, writes: alias::KEYS | alias::ELEMENT_TAG };
+            t.call_for_word(t.helpers().dictionary_insert, &arguments, effects)
+        });
         let old = self.expected_old_types(&value).or(Types::TRIVIAL);
         self.store_to_heap(Cell::element(Pointer::to(entry)), &value, old, StoreOrder::Assignment);
         Some(Flow::Next)

@@ -25,7 +25,7 @@ impl Translator<'_> {
     pub(super) fn dispatch(&mut self, node: &Node, lower: impl Fn(&mut Self, Resolved<'_>) -> Lowered) -> Lowered {
         let profile = self.frame().profile.clone();
         let site = &profile.feedback.sites[self.frame().node];
-        let mut targets: Vec<&Target> = site.targets.iter().filter(|target| target.resolution.action != Action::Unknown).collect();
+        let mut targets: Vec<&Target> = site.targets.iter().filter(|target| target.resolution.action != Action::Unknown && target.receiver.lambda == 0).collect();
         if targets.is_empty() || !self.is_current("Object::callp") {
             return None;
         }

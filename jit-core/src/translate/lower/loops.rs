@@ -1,12 +1,15 @@
-//! `for` loops over numbers and arrays.
+//! `for` loops over numbers, arrays, strings and dictionaries.
 
 use ssa_backend::{BinOp, Cond, Value};
 
 use super::super::control::Flow;
-use super::super::state::Val;
+use super::super::emit::Pointer;
+use super::super::memory::Cell;
+use super::super::state::{Content, Val};
 use super::super::{Translator, alias};
 use super::Lowered;
 use crate::bytecode::{Iterable, Node, Op, Role};
+use crate::feedback::ExitReason;
 use crate::types::{Type, Types};
 
 impl Translator<'_> {
@@ -22,7 +25,8 @@ impl Translator<'_> {
         };
         let element = match ty {
             Type::Int | Type::Float => Some(ty),
-            Type::Array if self.arrays_are_current() => None,
+            Type::Array | Type::Dictionary if self.arrays_are_current() => None,
+            Type::String if self.strings_are_current() && !self.site().has_failed(ExitReason::Check) => Some(ty),
             _ => Some(ty.packed_element().filter(|_| self.arrays_are_current())?.0),
         };
         let container = self.read_as(node, 1, ty.into())?;
@@ -30,6 +34,11 @@ impl Translator<'_> {
             self.check_output(node, element)?;
         }
 
+        if ty == Type::Dictionary {
+            let entry = self.next_entry(node, &container, begins)?;
+            let key = Cell::element(Pointer { base: entry, offset: self.layout().entry_key });
+            return self.advance(node, entry, None, |t| t.read_for_output(node, key));
+        }
         if ty == Type::Float {
             let (limit, one) = (container.parts()[0], self.b.f64const(1.0));
             let (counter, more) = if begins {
@@ -41,7 +50,7 @@ impl Translator<'_> {
                 (counter, self.b.compare(Cond::ULt, counter, limit))
             };
             let counter = Val::scalar(ty, counter);
-            return self.advance(node, more, counter.clone(), |_| counter);
+            return self.advance(node, more, Some(counter.clone()), |_| counter);
         }
 
         let index = if begins {
@@ -53,12 +62,17 @@ impl Translator<'_> {
         let counter = Val::scalar(Type::Int, index);
         let Val::Boxed(array) = &container else {
             let more = self.b.compare(Cond::Lt, index, container.parts()[0]);
-            return self.advance(node, more, counter.clone(), |_| counter);
+            return self.advance(node, more, Some(counter.clone()), |_| counter);
         };
+        if ty == Type::String {
+            let length = self.string_length(array);
+            let more = self.b.compare(Cond::Lt, index, length);
+            return self.advance(node, more, Some(counter), |t| t.character_at(array, index));
+        }
         let buffer = self.buffer_of(array);
         let size = self.buffer_size(buffer, alias::SIZE);
         let more = self.b.compare(Cond::Lt, index, size);
-        self.advance(node, more, counter, |t| t.load_element(node, ty, buffer, index))
+        self.advance(node, more, Some(counter), |t| t.load_element(node, ty, buffer, index))
     }
 
     fn iterate_range(&mut self, node: &Node, begins: bool) -> Lowered {
@@ -80,24 +94,27 @@ impl Translator<'_> {
             }
         };
         let counter = Val::scalar(Type::Int, counter);
-        self.advance(node, more, counter.clone(), |_| counter)
+        self.advance(node, more, Some(counter.clone()), |_| counter)
     }
 
-    /// Sets the counter, and either the loop's variable or leaves the loop.
-    fn advance(&mut self, node: &Node, more: Value, counter: Val, item: impl FnOnce(&mut Self) -> Val) -> Lowered {
+    /// Sets the counter and the loop's variable, or leaves the loop. Without a `counter`, the item serves as one.
+    fn advance(&mut self, node: &Node, more: Value, counter: Option<Val>, item: impl FnOnce(&mut Self) -> Val) -> Lowered {
         let (counter_slot, variable) = (self.slot_of(node, 0)?, self.output_slot(node)??);
         let continues = |t: &mut Self| {
             // The item's guards come before any effect, and it may need protecting from the counter's old value.
             let item = item(t);
             let cell = t.scratch_cell();
-            let held = t.push_temporary(cell, super::super::state::Content::Held(item));
-            t.assign(counter_slot, counter.clone());
+            let held = t.push_temporary(cell, Content::Held(item.clone()));
+            t.assign(counter_slot, counter.clone().unwrap_or(item));
             t.deliver(node, held, Some(variable));
             t.finish(node, Flow::Next);
         };
         self.fork(more, continues, |t| {
-            if node.operands[0].role == Role::Write {
-                t.assign(counter_slot, counter.clone());
+            // Beginning a loop releases what its counter's slot held, except for an empty, typed dictionary.
+            match counter.clone() {
+                Some(counter) if node.operands[0].role == Role::Write => t.assign(counter_slot, counter),
+                None if node.op == Op::IterateBegin(Iterable::Any) => t.vacate(counter_slot),
+                _ => {}
             }
             t.goto(node.jumps[0]);
         });

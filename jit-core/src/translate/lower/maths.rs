@@ -71,6 +71,9 @@ impl Translator<'_> {
             return None;
         }
         let values = self.read_arguments(node, 2)?;
+        if let Some(flow) = self.lower_string_operator(node, operator, &values) {
+            return Some(flow);
+        }
         if let Some(value) = self.intrinsic(Operation::Operator(operator), &values) {
             return self.produce(node, value);
         }
@@ -204,14 +207,15 @@ impl Translator<'_> {
             _ => {}
         }
 
-        let builtin = self.cx.builtins.builtin(BuiltinQuery::Utility(name)).filter(|utility| utility.is_const)?;
+        let builtin = self.cx.builtins.builtin(BuiltinQuery::Utility(name)).filter(|utility| utility.is_const || name == "str")?;
         let arguments = self.read_arguments(node, count)?;
         let values = if builtin.vararg { arguments } else { self.bind_arguments(&builtin, &arguments)? };
         if let Some(value) = self.intrinsic(Operation::Utility(name), &values) {
             return self.produce(node, value);
         }
         // A utility that takes Variants reports their types' mismatch only in its checked form.
-        if builtin.vararg || builtin.parameters.contains(&Type::Nil) {
+        let prints_plainly = name == "str" && count > 0 && values.iter().all(|value| value.types().within(INERT));
+        if (builtin.vararg || builtin.parameters.contains(&Type::Nil)) && !prints_plainly {
             return None;
         }
         let reach = Reach::Quiet(alias::RUNTIME);

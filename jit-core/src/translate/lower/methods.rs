@@ -36,6 +36,7 @@ impl Translator<'_> {
                     let empty = self.test(Cond::Eq, length, 0);
                     self.produce_bool(node, empty)
                 }),
+                ("unicode_at", Type::String) => self.lower_unicode_at(node, container, values[1].parts()[0]),
                 (_, Type::Dictionary) => self.lower_dictionary_method(node, name, &values),
                 _ => self.lower_array_method(node, name, container, &values[1..]),
             };

@@ -4,6 +4,7 @@ mod arrays;
 mod assignments;
 mod branches;
 mod builtins;
+mod callables;
 mod calls;
 mod checks;
 mod dictionaries;
@@ -13,6 +14,7 @@ mod maths;
 mod methods;
 mod objects;
 mod properties;
+mod strings;
 
 use super::Translator;
 use super::control::Flow;
@@ -88,11 +90,13 @@ impl Translator<'_> {
             Op::Cast(check) => self.lower_cast(node, check),
             Op::Operator => self.lower_operator(node),
             Op::Construct => self.lower_constructor(node),
-            Op::ConstructArray => self.lower_array_literal(node),
+            Op::ConstructArray { typed } => self.lower_array_literal(node, typed),
+            Op::ConstructDictionary => self.lower_empty_dictionary(node),
             Op::CallUtility | Op::CallScriptUtility => self.lower_utility(node),
             Op::GetKeyed | Op::SetKeyed => match self.predict_one(node, 0)? {
                 Type::Dictionary => self.lower_dictionary_index(node),
                 ty if ty.lanes().is_some() => self.lower_component(node),
+                Type::String => self.lower_character(node),
                 ty => self.lower_array_index(node, ty),
             },
             Op::GetNamed | Op::SetNamed => match self.predict_one(node, 0)? {
@@ -104,6 +108,10 @@ impl Translator<'_> {
             Op::GetStatic | Op::SetStatic | Op::GetGlobal => self.lower_static(node),
             Op::Call { .. } | Op::CallBuiltin => match self.predict_one(node, node.operands.len() - 2)? {
                 Type::Object => self.lower_call(node),
+                Type::Callable if self.site().targets.iter().any(|target| target.receiver.lambda != 0) => {
+                    self.lower_lambda_call(node).or_else(|| self.lower_builtin_method(node, Type::Callable))
+                }
+                Type::Signal if self.frame().profile.body.name_of(node) == Some("emit") => self.lower_emit(node),
                 ty => self.lower_builtin_method(node, ty),
             },
             Op::CallSuper => self.lower_super_call(node),

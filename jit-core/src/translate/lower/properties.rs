@@ -4,12 +4,13 @@ use ssa_backend::{Alias, Effects};
 
 use super::super::control::Flow;
 use super::super::ownership::StoreOrder;
-use super::super::state::Owner;
+use super::super::state::{Boxed, Owner, Val};
 use super::super::{Translator, alias};
 use super::Lowered;
 use super::dispatch::Resolved;
 use crate::bytecode::{Node, Op};
 use crate::engine::Action;
+use crate::types::Type;
 
 impl Translator<'_> {
     pub(super) fn lower_property(&mut self, node: &Node) -> Lowered {
@@ -38,6 +39,11 @@ impl Translator<'_> {
                 // The constant goes when its script is reloaded.
                 let value = self.constant(constant, Owner::Heap);
                 return self.produce(node, value);
+            }
+            Action::Signal => {
+                let words = [self.name_operand(node)?, object.object_id()];
+                let signal = Boxed { types: Type::Signal.into(), tag: self.tag(Type::Signal), words, owner: Owner::Lasting };
+                return self.produce(node, Val::Boxed(signal));
             }
             &Action::Static { script, index } => self.static_cell(script, index, stored.is_some()),
             &Action::Member(index) => {

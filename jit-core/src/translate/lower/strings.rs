@@ -1,0 +1,152 @@
+//! Strings: characters, comparison and joining.
+
+use ssa_backend::{Access, Alias, BinOp, Cond, Effects, Value};
+
+use super::super::control::Flow;
+use super::super::state::{Boxed, Content, Owner, Slot, Val};
+use super::super::{Translator, alias};
+use super::Lowered;
+use crate::bytecode::{Node, Op, Place};
+use crate::feedback::ExitReason;
+use crate::types::{Operator, Type};
+
+/// The engine code that this file stands for.
+const BODIES: &[&str] = &[
+    "String::unicode_at",
+    "String::operator==",
+    "String::operator<",
+    "String::operator+",
+    "VariantIndexedSetGet_String",
+    "OperatorEvaluatorStringConcat",
+];
+
+/// Spare characters in a new string that the next instruction adds to.
+const ROOM_FOR_A_CHAIN: i64 = 32;
+
+const READS_TEXT: Effects = Effects { reads: alias::TEXT, writes: Alias::NONE };
+
+impl Translator<'_> {
+    pub(super) fn strings_are_current(&self) -> bool {
+        self.arrays_are_current() && BODIES.iter().all(|body| self.is_current(body))
+    }
+
+    pub(super) fn string_length(&mut self, string: &Boxed) -> Value {
+        // The buffer ends with a zero.
+        let size = self.buffer_size(string.handle(), alias::TEXT);
+        let terminator = self.test(Cond::Ne, size, 0);
+        self.b.binary(BinOp::Sub, size, terminator)
+    }
+
+    fn code_at(&mut self, string: &Boxed, index: Value) -> Value {
+        let pointer = self.element_pointer(Type::PackedInt32Array, string.handle(), index);
+        self.b.load(Access::U32, pointer.base, 0, alias::TEXT)
+    }
+
+    /// The character at an index that is in range, from the table of shared one-character strings.
+    pub(super) fn character_at(&mut self, string: &Boxed, index: Value) -> Val {
+        let (helpers, code) = (self.helpers(), self.code_at(string, index));
+        let from_one = self.with_int(BinOp::Sub, code, 1);
+        let listed = self.test(Cond::ULt, from_one, helpers.character_count - 1);
+        self.guard(listed, ExitReason::Check);
+        let offset = self.with_int(BinOp::Mul, code, helpers.character_bytes);
+        let buffer = self.with_int(BinOp::Add, offset, helpers.characters);
+        self.one_word(Type::String, buffer, Owner::Lasting)
+    }
+
+    pub(super) fn lower_character(&mut self, node: &Node) -> Lowered {
+        if node.op != Op::GetKeyed || !self.strings_are_current() || self.site().has_failed(ExitReason::Check) {
+            return None;
+        }
+        let string = self.read_as(node, 0, Type::String.into())?.into_boxed()?;
+        let (index, length) = (self.read_int(node, 1)?, self.string_length(&string));
+        let index = self.check_index(index, length);
+        let character = self.character_at(&string, index);
+        self.produce(node, character)
+    }
+
+    pub(super) fn lower_unicode_at(&mut self, node: &Node, string: &Boxed, index: Value) -> Lowered {
+        self.strings_are_current().then_some(())?;
+        let length = self.string_length(string);
+        let in_range = self.b.compare(Cond::ULt, index, length);
+        self.guard(in_range, ExitReason::Bounds);
+        let code = self.code_at(string, index);
+        self.produce(node, Val::scalar(Type::Int, code))
+    }
+
+    pub(super) fn lower_string_operator(&mut self, node: &Node, operator: Operator, values: &[Val]) -> Lowered {
+        let [Val::Boxed(left), Val::Boxed(right)] = values else { return None };
+        if left.types != Type::String.into() || right.types != left.types || !self.strings_are_current() {
+            return None;
+        }
+        let (holds, negated) = match operator {
+            Operator::Add => return self.join(node, left, right),
+            Operator::Equal | Operator::NotEqual => (self.strings_equal(left, right), operator == Operator::NotEqual),
+            Operator::Less | Operator::GreaterEqual => (self.string_less(left, right), operator != Operator::Less),
+            Operator::Greater | Operator::LessEqual => (self.string_less(right, left), operator != Operator::Greater),
+            _ => return None,
+        };
+        let result = self.test(if negated { Cond::Eq } else { Cond::Ne }, holds, 0);
+        self.produce_bool(node, result)
+    }
+
+    /// The first character decides most comparisons. It reads as zero in an empty string.
+    fn first_code(&mut self, string: &Boxed) -> Value {
+        let empty = self.int(self.helpers().characters);
+        let buffer = self.b.select(string.handle(), string.handle(), empty);
+        self.b.load(Access::U32, buffer, 0, alias::TEXT)
+    }
+
+    fn strings_equal(&mut self, left: &Boxed, right: &Boxed) -> Value {
+        let (first, other) = (self.first_code(left), self.first_code(right));
+        let alike = self.b.compare(Cond::Eq, first, other);
+        self.and_then(alike, |t| {
+            let identical = t.b.compare(Cond::Eq, left.handle(), right.handle());
+            t.or_else(identical, |t| t.call_for_word(t.helpers().strings_equal, &[left.handle(), right.handle()], READS_TEXT))
+        })
+    }
+
+    fn string_less(&mut self, left: &Boxed, right: &Boxed) -> Value {
+        let (first, other) = (self.first_code(left), self.first_code(right));
+        let (alike, less) = (self.b.compare(Cond::Eq, first, other), self.b.compare(Cond::Lt, first, other));
+        self.when_else(alike, less, |t| t.call_for_word(t.helpers().string_less, &[left.handle(), right.handle()], READS_TEXT))
+    }
+
+    fn join(&mut self, node: &Node, left: &Boxed, right: &Boxed) -> Lowered {
+        let (body, output) = (self.frame().profile.body.clone(), self.output_slot(node)??);
+        self.check_output(node, Type::String)?;
+        let (source, target, next) = (node.operands[0].place, node.operands[2].place, &body.nodes[node.next?]);
+        let feeds_next = |operand: usize| next.operands.get(operand).is_some_and(|operand| operand.place == target);
+
+        // A string that is about to be dropped or replaced grows in place, unless its buffer is shared.
+        let (cell, owner) = match (source, left.owner) {
+            (Place::Member(member), _) if next.op == Op::Assign && next.operands[0].place == source && feeds_next(1) => {
+                (self.own_member(member), Owner::Heap)
+            }
+            (_, Owner::Slot(slot)) if self.is_spent(slot) && self.slot_of(node, 0) == Some(slot) && slot != output => {
+                self.state.borrowers(left.owner).into_iter().for_each(|borrower| self.own(borrower));
+                (self.cells[slot], left.owner)
+            }
+            _ => {
+                let spare = if next.op == Op::Operator && feeds_next(0) { ROOM_FOR_A_CHAIN } else { 0 };
+                let arguments = [left.handle(), right.handle(), self.int(spare)];
+                let buffer = self.call_for_word(self.helpers().join_strings, &arguments, READS_TEXT);
+                let (joined, result) = (self.one_word(Type::String, buffer, Owner::Lasting), self.result_slot(node, Some(output)));
+                self.store_bits(self.cells[result], &joined);
+                self.state.slots[result] = Slot::new(Content::Owned(Type::String.into()));
+                self.deliver(node, result, Some(output));
+                return Some(Flow::Next);
+            }
+        };
+        self.protect(Type::String.into());
+        let arguments = [self.address(cell.pointer), right.handle()];
+        self.call(self.helpers().append_string, &arguments, Effects { reads: Alias::ALL, writes: cell.aliases() | alias::TEXT });
+        let grown = self.load_cell(cell, Type::String.into(), owner);
+        self.assign(output, grown);
+        // The output takes the count over, so that the next link of a chain finds an owner.
+        if let (Owner::Slot(slot), true) = (owner, next.op == Op::Operator) {
+            self.vacate(slot);
+            self.state.set(slot, Content::Dead(Some(Type::String)));
+        }
+        Some(Flow::Next)
+    }
+}

@@ -1,0 +1,170 @@
+// Helpers of generated code for arrays, dictionaries and strings.
+
+#include "glue.h"
+
+namespace GDScriptJit {
+
+static ArrayShape &shape_of(Variant *p_array) {
+	return *reinterpret_cast<ArrayShape *>(VariantInternal::get_array(p_array)->_p);
+}
+
+template <typename T>
+static void make_room_in(Vector<T> &r_elements, int64_t p_extra) {
+	r_elements.ptrw();
+	CRASH_COND(r_elements.reserve(r_elements.size() + p_extra));
+}
+
+// Gives an array a buffer of its own, with space for more elements.
+static void make_room(Variant *p_array, int64_t p_extra) {
+	switch (p_array->get_type()) {
+#define PACKED(m_tag, m_element) \
+	case Variant::m_tag:         \
+		return make_room_in(VariantInternalAccessor<Vector<m_element>>::get(p_array), p_extra)
+		PACKED(PACKED_BYTE_ARRAY, uint8_t);
+		PACKED(PACKED_INT32_ARRAY, int32_t);
+		PACKED(PACKED_INT64_ARRAY, int64_t);
+		PACKED(PACKED_FLOAT32_ARRAY, float);
+		PACKED(PACKED_FLOAT64_ARRAY, double);
+		PACKED(PACKED_STRING_ARRAY, String);
+		PACKED(PACKED_VECTOR2_ARRAY, Vector2);
+		PACKED(PACKED_VECTOR3_ARRAY, Vector3);
+		PACKED(PACKED_COLOR_ARRAY, Color);
+		PACKED(PACKED_VECTOR4_ARRAY, Vector4);
+#undef PACKED
+		default:
+			return make_room_in(shape_of(p_array).array, p_extra);
+	}
+}
+
+// Makes an array in raw memory, and returns its elements for the caller to fill.
+static Variant *new_array(Variant *r_array, int64_t p_size, int64_t p_type, StringName::_Data *p_class_name, const Variant *p_script) {
+	memnew_placement(r_array, Variant);
+	VariantInternal::initialize(r_array, Variant::ARRAY);
+	if (p_script) {
+		VariantInternal::get_array(r_array)->set_typed(p_type, *reinterpret_cast<const StringName *>(&p_class_name), *p_script);
+	}
+	Vector<Variant> &elements = shape_of(r_array).array;
+	elements.resize(p_size);
+	return elements.ptrw();
+}
+
+static const Variant *dictionary_find(const DictionaryShape *p_dictionary, const Variant *p_key) {
+	return p_dictionary->variant_map.getptr(*p_key);
+}
+
+static Variant *dictionary_insert(DictionaryShape *p_dictionary, const Variant *p_key) {
+	return &p_dictionary->variant_map[*p_key];
+}
+
+// A key of a known type that borrows its value, and knows its hash.
+template <typename T>
+struct HashedKey {
+	alignas(Variant) uint8_t bits[sizeof(Variant)];
+	uint32_t known_hash;
+
+	static _FORCE_INLINE_ uint32_t hash(const Variant &p_key) {
+		return reinterpret_cast<const HashedKey &>(p_key).known_hash;
+	}
+
+	static _FORCE_INLINE_ bool compare(const Variant &p_stored, const Variant &p_key) {
+		if (likely(p_stored.get_type() == GetTypeInfo<T>::VARIANT_TYPE)) {
+			const T &stored = VariantInternalAccessor<T>::get(&p_stored);
+			const T &key = VariantInternalAccessor<T>::get(&p_key);
+			return memcmp(&stored, &key, sizeof(T)) == 0 || stored == key;
+		}
+		return StringLikeVariantComparator::compare(p_stored, p_key);
+	}
+};
+
+// The engine's own look-up, compiled for one type of key. The second word of a string is its hash, or 0.
+template <typename T>
+static const Variant *find_key(const DictionaryShape *p_dictionary, uint64_t p_low, uint64_t p_high) {
+	HashedKey<T> key;
+	Variant &variant = *memnew_placement(key.bits, Variant);
+	variant.type = GetTypeInfo<T>::VARIANT_TYPE;
+	const uint64_t words[] = { p_low, p_high };
+	memcpy(variant._data._mem, words, sizeof(words));
+	const T &value = VariantInternalAccessor<T>::get(&variant);
+	if constexpr (std::is_same_v<T, int64_t>) {
+		key.known_hash = hash_one_uint64(value);
+	} else {
+		key.known_hash = std::is_same_v<T, String> && p_high ? p_high : HashMapHasherDefault::hash(value);
+	}
+	return reinterpret_cast<const HashMap<Variant, Variant, HashedKey<T>, HashedKey<T>> &>(p_dictionary->variant_map).getptr(variant);
+}
+
+static const String &as_string(const char32_t *const &p_buffer) {
+	return reinterpret_cast<const String &>(p_buffer);
+}
+
+static void append_string(Variant *p_string, const char32_t *p_suffix) {
+	String &string = *VariantInternal::get_string(p_string);
+	// Growing may move the buffer, which the suffix can share.
+	if (unlikely(string.ptr() == p_suffix)) {
+		string = string + string;
+	} else {
+		string += as_string(p_suffix);
+	}
+}
+
+// Returns the buffer of a new string, with its count.
+static const char32_t *join_strings(const char32_t *p_left, const char32_t *p_right, int64_t p_spare) {
+	const String &left = as_string(p_left);
+	const String &right = as_string(p_right);
+	alignas(String) uint8_t storage[sizeof(String)];
+	String &joined = *memnew_placement(storage, String);
+	if (left.is_empty() || right.is_empty()) {
+		joined = left.is_empty() ? right : left;
+	} else {
+		CRASH_COND(joined._cowdata.reserve_exact(left.size() + right.size() + p_spare));
+		joined.append_utf32_unchecked(left);
+		joined.append_utf32_unchecked(right);
+	}
+	return joined.ptr();
+}
+
+static int64_t strings_equal(const char32_t *p_left, const char32_t *p_right) {
+	return as_string(p_left) == as_string(p_right);
+}
+
+static int64_t string_less(const char32_t *p_left, const char32_t *p_right) {
+	return as_string(p_left) < as_string(p_right);
+}
+
+// Strings of one character, laid out as buffers whose count never runs out.
+struct Character {
+	alignas(Memory::MAX_ALIGN) uint8_t header[CowData<char32_t>::DATA_OFFSET];
+	char32_t text[2];
+};
+
+static Character characters[0x500];
+
+void add_container_helpers(rust::Vec<gdjit::Fact> &r_facts) {
+	for (char32_t code = 0; code < std_size(characters); code++) {
+		characters[code].text[0] = code;
+		const char32_t *const text = characters[code].text;
+		const CowData<char32_t> &buffer = as_string(text)._cowdata;
+		buffer._get_refcount()->set(uint64_t(1) << 62);
+		*buffer._get_size() = *buffer._get_capacity() = 2;
+	}
+	const auto add = [&](const char *p_name, size_t p_value) { r_facts.push_back(gdjit::Fact{ p_name, int64_t(p_value) }); };
+	add("characters", address_of(characters[0].text));
+	add("character_bytes", sizeof(Character));
+	add("character_count", std_size(characters));
+
+	add("find_int", address_of(&find_key<int64_t>));
+	add("find_vector2i", address_of(&find_key<Vector2i>));
+	add("find_vector3i", address_of(&find_key<Vector3i>));
+	add("find_string", address_of(&find_key<String>));
+	add("find_string_name", address_of(&find_key<StringName>));
+	GDJIT_ADD_HELPER(r_facts, make_room);
+	GDJIT_ADD_HELPER(r_facts, new_array);
+	GDJIT_ADD_HELPER(r_facts, dictionary_find);
+	GDJIT_ADD_HELPER(r_facts, dictionary_insert);
+	GDJIT_ADD_HELPER(r_facts, append_string);
+	GDJIT_ADD_HELPER(r_facts, join_strings);
+	GDJIT_ADD_HELPER(r_facts, strings_equal);
+	GDJIT_ADD_HELPER(r_facts, string_less);
+}
+
+} // namespace GDScriptJit
