@@ -38,7 +38,7 @@ class Campaign:
         self.discarded += len(programs) - len(expected)
         programs = [programs[number] for number in expected]
         failed: set[int] = set()
-        for mode in (Mode("eager"), Mode("on"), Mode("stress", seeds.start)):
+        for mode in (Mode("eager"), Mode("on"), Mode("stress", seeds.start // BATCH)):
             batch = run(judge.godot, mode, programs)
             for position, (number, actual) in enumerate(zip(expected, batch.outcomes, strict=True)):
                 if position not in failed and (fault := compare(expected[number], actual)):

@@ -11,7 +11,10 @@ _TABLE = {
         {dict}.size() | {stack}.size() | {tag}.id | {obj}.id | {duck}.id | {duck}.poke({int}) | {duck}.shared
         {@opt}.id if {@opt} else -1 | {@node}.id if is_instance_valid({@node}) else -1 | {counts}.get({str}, 3)
         {list}.find({any}) | {ints}.max() | {v2i}.length_squared() | {~num} as int | S.tick | {obj}.get("id")
-        {ints}.duplicate().reduce(func(a, b): return a + b * {@int}, 0) | {tag}.get_meta(&"k", 2) | {obj}.virtual""",
+        {ints}.duplicate().reduce(func(a, b): return a + b * {@int}, 0) | {tag}.get_meta(&"k", 2) | {obj}.virtual
+        {chars}.length() | {path}.get_name_count() | {owners}.size() | S.Level.HIGH | {obj}.LIMIT | S.FROZEN[{index}]
+        S.TABLE[{bool}] | {int} ** 2 & 1023 | signi({int}) | wrapi({int}, -3, 9) | {live}.get_child_count()
+        {live}.get_index() | {~seq}.size() | int(clamp({num}, -99, 99)) | S.PACKED[{index}] | {duck}.LIMIT""",
     "float": """{float} + {float} | {float} - {num} | {num} * {float} | {float} / {float} | -{float} | float({int})
         sqrt(absf({float})) | minf({float}, {float}) | floorf({float}) | lerpf({float}, {float}, 0.25) | sin({float})
         fmod({float}, 8.0) | {v2}.length() | {v2}.dot({v2}) | {v3}.dot({v3}) | {v3}.distance_to({v3}) | {int} * 0.5
@@ -25,11 +28,22 @@ _TABLE = {
         {~opt} is C | {~duck} is A | {~any} is not Node | is_instance_valid({node}) | is_instance_valid({any})
         {node} == null | not {node} | {key} in {dict} | {dict}.has({key}) | {counts}.has({str}) | {any} in {list}
         {stack}.is_empty() | {list} == {list} | {dict} == {dict} | {dict}.erase({spare_key}) | {str}.is_empty()
-        {duck}.has_method("poke") | is_instance_of({any}, A) | {fn}.is_valid()""",
+        {duck}.has_method("poke") | is_instance_of({any}, A) | {fn}.is_valid()
+        {chars} == {chars} | not {chars} | {chars}.is_empty() | {~any} is N | {~duck} is Node2D | {~duck} is Mark
+        {live} == {live} | {live}.is_inside_tree() | {path} == {path} | {tag} in {dict} | {int} in [1, 2, 3]
+        {int} in S.FROZEN | {node} == {node} | {~opt} == {~duck} | not {opt} | not {stack} | not {dict} | not {v2}
+        {~seq} is PackedInt32Array | {p32} == {p32} | {str} not in {strs}""",
     "str": """({str} + {str}).left(12) | {str} + "k" | str({int}) | str({any}).left(16) | {str}[0] | {str}[-1]
         "%d:%s" % [{int}, {bool}] | {str}.to_upper() | String({name}) | {str}.right(3) | "-".join({pstr}).left(9)
         str({tag}) | char(65 + ({int} & 15)) | {duck}.get_class() | str({bool}, {num})""",
     "name": "StringName({str})",
+    "chars": """{str}.substr({int} & 3) | ({chars} + {chars}).left(9) | {chars}.strip_edges() | {tag}.resource_name
+        {live}.editor_description | {~chars} as String | String({path})""",
+    "path": "NodePath({str})",
+    "proj": "{proj} * {proj} | Projection.IDENTITY",
+    "v3i": "{v3i} + {v3i} | {v3i} % 5 | -{v3i}",
+    "plane": "-{plane} | {plane}.normalized()",
+    "fn": '{fn}.bind({int}).unbind(1) | S.opaque | S.host.poke | Callable(S.spare, "poke")',
     "num": "{num} + {num} | {num} * {num} | {num} - {num} | -{num} | abs({num}) | min({num}, {num}) | {num} / 2",
     "scalable": "{scalable} * {float} | {scalable} * 2",
     "v2": """{v2} + {v2} | {v2} * {num} | {v2} - {v2} | {t2} * {v2} | {v2}.normalized() | Vector2({v2i}) | -{v2}
@@ -37,14 +51,15 @@ _TABLE = {
     "v3": """{v3} + {v3} | {v3} * {num} | {v3}.cross({v3}) | {t3} * {v3} | {basis} * {v3} | {v3}.abs()
         {aabb}.get_center()""",
     "v2i": "{v2i} + {v2i} | {v2i} * 3 | {v2i} / 2 | {v2i}.abs()",
-    "v4": "{v4} + {v4} | {v4} * {float}",
+    "v4": "{v4} + {v4} | {v4} * {float} | {proj} * {v4}",
     "color": "{color} * {color} | {color}.lerp({color}, 0.5)",
     "rect": "{rect}.grow({float}) | {rect}.abs()",
     "t2": "{t2} * {t2} | {t2}.translated({v2}) | {t2}.rotated({float}) | Transform2D.IDENTITY",
     "basis": "{basis} * {basis} | {basis}.transposed() | {basis}.scaled({v3})",
-    "t3": "{t3} * {t3} | {t3}.translated({v3}) | {t3}.scaled({v3}) | Transform3D.IDENTITY",
+    "t3": "{t3} * {t3} | {t3}.translated({v3}) | {t3}.scaled({v3}) | Transform3D.IDENTITY | S.POSE",
     "aabb": "{aabb}.grow({float}) | {aabb}.abs() | {t3} * {aabb}",
-    "p32": "PackedInt32Array({ints}) | PackedInt32Array({p32})",
+    "p32": """PackedInt32Array({ints}) | PackedInt32Array({p32}) | {~p32} as PackedInt32Array
+        ({p32} + {p32}).slice(1, 5)""",
     "pstr": "PackedStringArray({strs}) | PackedStringArray({pstr})",
     "ints": '{~ints} as Array[int] | Array({ints}, TYPE_INT, &"", null)',
     "nums": "range(3 + ({int} & 3)) | Array({p32})",
@@ -55,7 +70,8 @@ _TABLE = {
     "opt": "{~duck} as A | {~opt} as B | {~obj} as C | weakref({obj}).get_ref()",
     "any": """{dict}.get({key}) | {dict}.get({key}, {any}) | {&fn}.call({int}) | {&fn}.callv([{int}])
         {&fn}.bind({int}).call() | {stack}.pop_back() | {@stack}.back() if {@stack} else null | T.note({any})
-        {dict}.get_or_add({key}, {any}) | {~duck} as Tag | [{any}, {any}][{int} & 1] | {stack}.pop_front()""",
+        {dict}.get_or_add({key}, {any}) | {~duck} as Tag | [{any}, {any}][{int} & 1] | {stack}.pop_front()
+        {~duck} as Node | {~duck} as RefCounted | {dict}.values().back() | S.opaque({any}) | {owners}.get(&"c")""",
 }
 
 # Operands with a narrower range than a kind.
@@ -64,7 +80,7 @@ _HELPERS = {
     "lane": "0 | 1 | 2 | {int} & 1",
     "divisor": "({int} & 7) + 1 | 3 | -2 - ({int} & 3)",
     "key": '"a" | &"b" | {spare_key}',
-    "spare_key": '"c" | &"c" | 1 | 1.0 | {int} & 3 | Vector2i({int} & 1, 0) | null | {bool}',
+    "spare_key": '"c" | &"c" | 1 | 1.0 | {int} & 3 | Vector2i({int} & 1, 0) | null | {bool} | S.spare | Basis()',
     "trips": "2 | 3 | {int} & 3",
 }
 
@@ -73,7 +89,7 @@ HAZARDS = {
     "index": choices("40 | -40"),
     "lane": choices("7 | -9"),
     "divisor": ("0",),
-    "value": choices('null | 1.5 | 3 | "s" | Vector2.ONE | S.freed | S.spare | S.FROZEN | [] | {} | Basis()'),
+    "value": choices('null | 1.5 | 3 | "s" | Vector2.ONE | S.spare | S.FROZEN | [] | {} | Basis()'),
 }
 
 

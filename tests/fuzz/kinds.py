@@ -45,7 +45,7 @@ def sequence(annotation: str, element: str) -> Kind:
 
 INTS = "0 | 1 | 2 | 3 | 5 | 7 | -1 | -2 | 12 | 100 | 255 | -129 | 2147483647 | 4294967297 | 9223372036854775807"
 FLOATS = "0.0 | 1.0 | 0.5 | -1.5 | 2.0 | 0.1 | 3.25 | -7.75 | 1000.3 | 16777217.0"
-LEAVES = words("int float bool str name v2 v3 v2i v4 color rect t2 t3 basis aabb")
+LEAVES = words("int float bool str name v2 v3 v2i v4 color rect t2 t3 basis aabb proj v3i plane path live")
 
 KINDS = {
     "int": Kind("int", choices(INTS)),
@@ -63,6 +63,16 @@ KINDS = {
     "basis": Kind("Basis", ("Basis({v3}, Vector3.UP, {v3})", "Basis()"), parts=fields("v3", "x z [{lane}]")),
     "t3": Kind("Transform3D", ("Transform3D({basis}, {v3})",), parts={".origin": "v3", ".basis": "basis"}),
     "aabb": Kind("AABB", ("AABB({v3}, {v3})",), parts=fields("v3", "position size")),
+    "proj": Kind("Projection", ("Projection({v4}, {v4}, Vector4.ONE, Vector4.ZERO)",), parts=fields("v4", "x w")),
+    "v3i": Kind("Vector3i", ("Vector3i({int}, 2, {int})",), parts=fields("int", "x z [{lane}]")),
+    "plane": Kind("Plane", ("Plane({v3}, {float})",), parts={".normal": "v3", ".d": "float", ".y": "float"}),
+    "path": Kind("NodePath", choices('^"a" | ^"a/b:c"')),
+    "chars": Kind("String", ('""',), includes=("str",)),
+    "pcolor": sequence("PackedColorArray", "color"),
+    "pv4": sequence("PackedVector4Array", "v4"),
+    "anys": sequence("Array[Variant]", "any"),
+    "opts": sequence("Array[A]", "opt"),
+    "fns": sequence("Array[Callable]", "fn"),
     "bytes": sequence("PackedByteArray", "int"),
     "p32": sequence("PackedInt32Array", "int"),
     "p64": sequence("PackedInt64Array", "int"),
@@ -97,7 +107,14 @@ KINDS = {
         ('{"a": {seq}, "b": {str}, "c": {t2}}',),
         parts={".a": "seq", '["b"]': "str", ".c": "t2"},
     ),
-    "tag": Kind("Tag", ("Tag.new()",)),
+    "owners": Kind(
+        "Dictionary[StringName, Tag]",
+        ('{&"a": {tag}, &"b": {tag}} as Dictionary[StringName, Tag]',),
+        parts=fields("tag", '["a"] [&"b"] a'),
+    ),
+    "tag": Kind("Tag", choices("Tag.new() | Tag.new() | Mark.new()")),
+    # An uncounted object that lasts to the end.
+    "live": Kind("N", choices("N.new() | M.new()")),
     "obj": Kind("A", choices("A.new() | B.new() | C.new()")),
     "opt": Kind("A", ("null",), includes=("obj",)),
     # An uncounted object, which may have been freed.
@@ -108,17 +125,19 @@ KINDS = {
     "text": Kind(None, includes=words("str name")),
     "scalable": Kind(None, includes=words("float v2 v3 v4 color t2 t3 basis")),
     "seq": Kind(None, includes=words("p32 ints p64 bytes"), parts={"[{index}]": "int"}, element="int"),
-    "duck": Kind("RefCounted", includes=words("tag obj")),
+    "duck": Kind("Object", includes=words("tag obj live")),
     "any": Kind(
         "Variant", ("null",), includes=LEAVES + words("num tag obj opt seq p32 pstr pv2 ints strs tags counts")
     ),
     "top": Kind("Variant", includes=words("any list dict grid stack record t3s objs")),
 }
 
+# What a declared type converts to each kind.
+CONVERTED = {"float": "num", "int": "num", "str": "text", "name": "text", "v2": "v2i", "v3i": "v3", "p32": "ints"}
 ALWAYS = frozenset(words("int bool"))
 # Making one of these makes an object.
-CREATING = frozenset(words("tag tags obj objs node duck"))
-HOLDING_OBJECTS = CREATING | frozenset(words("opt fn any top list grid stack dict"))
+CREATING = frozenset(words("tag tags obj objs node duck live owners"))
+HOLDING_OBJECTS = CREATING | frozenset(words("opt opts fn fns any anys top list grid stack dict"))
 # A program picks some of these, so that its few kinds meet often.
 THEMES = [
     words(theme)
@@ -140,6 +159,14 @@ THEMES = [
         "tag obj opt duck",
         "obj objs opt any",
         "node tag",
+        "live duck obj float v2 t2",
+        "live node any",
+        "float v4 proj pv4 color pcolor any",
+        "float v3 v3i plane num",
+        "chars str path name any",
+        "owners tag dict any str",
+        "obj opt opts anys any",
+        "fn fns any obj",
         "fn any tag",
     )
 ]

@@ -24,6 +24,9 @@ class Function:
     awaits: bool
     # A guess at the statements that one call runs.
     cost: int = 0
+    declares_result: bool = False
+    # The positions of the parameters that have a declared type.
+    declared: set[int] = field(default_factory=set)
 
 
 @dataclass

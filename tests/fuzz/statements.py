@@ -43,6 +43,16 @@ var {!t3} = {~any}; if typeof({!t3}) == TYPE_TRANSFORM3D:; >{block}
 var {+float}: float = {num}; if {bool}:; >{block}
 var {+int}: int = {~num}; if {bool}:; >{block}
 var {+name}: StringName = {text}; if {bool}:; >{block}
+var {+v2}: Vector2 = {~v2i}; if {bool}:; >{block}
+var {+chars}{:chars} = ""; for {!int} in {trips}:; >{+chars} += {str}; >{loop}
+var {+stack}{:stack} = []; for {!int} in {trips}:; >{+stack}.append({any}); >{loop}
+var {+int} := int({int}); var {+bool} := bool({bool}); if {bool}:; >{block}
+for {+float}: float in {nums}:; >{loop}
+for {+str} in {chars}.left(2):; >{loop}
+for {+int} in S.FROZEN:; >{loop}
+for {+tag}{:tag} in {owners}.values():; >{loop}
+for {+int} in range({int} & 3, {int} & 3, {divisor}):; >{loop}
+for {+num} in ({trips} if {bool} else [1.5, 2]):; >{loop}
 var {+p64}: PackedInt64Array = {~ints}; if {bool}:; >{block}
 """
 
@@ -64,6 +74,16 @@ _SIMPLE = """
 {$basis} *= {basis}
 {$opt} = null
 {$any} = null
+{$chars} += {str}.left(1)
+{tag}.resource_name = {chars}
+{live}.editor_description = {chars}
+{~floats}.set(0, {int})
+{~floats}[{index}] = {num}
+{~pf32}[{index}] = {num}
+{~strs}[{index}] = {text}
+{owners}[&"c"] = {tag}
+{owners}.erase(&"c")
+if {@dict}.size() < 5:; >{@dict}[{tag}] = {any}
 {duck}.shared = {int}
 {duck}.shared += {int}
 {obj}.virtual = {int}
@@ -90,8 +110,25 @@ if {@node}:; >{@node}.process_priority += 1; >T.note({@node}.get_process_priorit
 if not is_instance_valid({@node}):; >{@node} = N.new()
 """
 
-# Valid only in programs with errors.
-FAILING = ["assert(not ({rare}))", "if {rare}:\n\tpush_error({int})", "if {rare}:\n\tT.note(str(get_stack().size()))"]
+# Valid only in programs with errors. None calls a freed object, which the VM checks only under a debugger.
+_FAILING = """
+assert(not ({rare}))
+if {rare}:; >push_error({int})
+if {late}:; >T.note(get_stack().map(func(frame): return frame.line))
+T.note((T.freed if {rare} else {duck}).shared)
+(T.freed if {rare} else {duck}).shared = {int}
+T.note((T.freed if {rare} else {~duck}) is Tag)
+var {!tag}: Tag = (T.freed if {rare} else {tag})
+{tags}.set(0, T.freed if {rare} else {tag})
+if {rare}:; >{list}.make_read_only()
+if {rare}:; >{dict}.make_read_only()
+if {rare}:; >{ints}.clear()
+if {rare}:; >{p32}.clear()
+if {rare}:; >{dict}.erase("a")
+if {rare}:; >{~tag}.free()
+T.note({str}.unicode_at(40 if {rare} else 0))
+T.note({int} << (-1 if {rare} else 2))
+"""
 # Valid only where the process gives up borrowing.
 COUNTING = ["T.note({tag}.get_reference_count())", "T.note({obj}.get_reference_count())"]
 
@@ -103,6 +140,7 @@ def parse(text: str) -> list[str]:
 
 CONTROL = parse(_CONTROL)
 SIMPLE = parse(_SIMPLE)
+FAILING = parse(_FAILING)
 
 for _name, _kind in KINDS.items():
     if _kind.element:

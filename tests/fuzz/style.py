@@ -14,14 +14,14 @@ class Style:
         self.kinds = ALWAYS.union(*rng.sample(THEMES, rng.randint(1, 3)))
         self.rounds, self.hot = LONG if rng.random() < 0.25 else SHORT
         self.counts = counts
-        self.functions = rng.randint(2, 8)
-        self.statements = rng.randint(2, 7)
+        # Many functions that are small enough to inline, or a few long ones.
+        self.functions, self.statements = rng.choice([(9, 2), (7, 3), (5, 5), (3, 9), (1, 16)])
         self.depth = rng.choice([1, 1, 2, 2, 3])
         # The rest are probabilities.
         self.hazards = rng.choice([0.01, 0.03]) if errors and rng.random() < 0.4 else 0.0
         self.typed = rng.choice([0.0, 0.5, 0.9, 1.0])
         self.local = rng.choice([0.5, 0.7, 0.9])
-        self.calls = rng.choice([0.15, 0.3, 0.5])
+        self.calls = rng.choice([0.15, 0.3, 0.5] if self.functions > 3 else [0.02, 0.1])
         self.control = rng.choice([0.15, 0.35, 0.6])
         self.notes = rng.choice([0.0, 0.05, 0.2])
         self.accessors = rng.choice([0.0, 0.0, 0.3])

@@ -20,7 +20,7 @@ from dataclasses import replace
 from functools import cache
 
 from expressions import EXPRESSIONS, HAZARDS, HELPERS
-from kinds import KINDS, is_a
+from kinds import CONVERTED, KINDS, is_a
 from model import Function, Scope, Variable
 from statements import CONTROL, COUNTING, FAILING, SIMPLE
 from style import Style
@@ -29,6 +29,7 @@ PLACEHOLDER = re.compile(r"(\t*)\{([~&$@+!:]?)([a-z]\w*)\}")
 ATOM = re.compile(r'[A-Za-z_][\w.]*|[\d.]+|&?"[^"]*"')
 # Lambdas have rank 1, so only code above that may call a callable.
 LAMBDA_RANK = 1
+CALLABLES = frozenset({"fn", "fns"})
 MAX_NESTING = 3
 
 
@@ -57,7 +58,7 @@ class Writer(ABC):
         """A member or static of exactly this kind. A plain one is reached without running any code."""
 
     @abstractmethod
-    def call(self, scope: Scope, kind: str | None, depth: int) -> str | None:
+    def call(self, scope: Scope, kind: str | None, depth: int, awaited: bool = False) -> str | None:
         """A call of a script function, if one fits here."""
 
     def fresh(self, prefix: str) -> str:
@@ -141,7 +142,7 @@ class Writer(ABC):
         # A freed object among the captures is an error.
         captures = tuple(replace(v, writable=False) for v in scope.variables if v.kind != "node")
         variables = (*captures, Variable(name, "int"))
-        inner = replace(scope, function=function, variables=variables, kinds=scope.kinds - {"fn", "node"})
+        inner = replace(scope, function=function, variables=variables, kinds=scope.kinds - CALLABLES - {"node"})
         return replace(inner, in_loop=False, overrides=False, nesting=MAX_NESTING - 1), name + self.annotation("int")
 
     def variable(self, scope: Scope, kind: str) -> str:
@@ -190,11 +191,11 @@ class Writer(ABC):
         return self.fill(scope, template, depth) if template and self.chance(0.85) else None
 
     def exit(self, scope: Scope) -> str:
-        result = scope.function.result
-        return f"return {self.expression(scope, result, self.style.depth)}" if result else "return"
+        result, declared = scope.function.result, scope.function.declares_result
+        return f"return {self.converted(scope, result, declared, self.style.depth)}" if result else "return"
 
     def block(self, scope: Scope, count: int, closing: Callable[[Scope], str] | None = None) -> str:
-        lines = []
+        lines, outer = [], len(scope.variables)
         for _ in range(count):
             scope.function.cost += scope.repeats
             if self.chance(0.28):
@@ -205,7 +206,13 @@ class Writer(ABC):
                 lines.append(self.statement(scope))
         if closing:
             lines.append(closing(scope))
+        elif scope.variables[outer:] and self.chance(0.4):
+            lines.append(self.note_of(scope.variables[outer:]))
         return "\n".join(lines)
+
+    def note_of(self, variables: Sequence[Variable]) -> str:
+        """Shows most of the variables. The others are dead, which is a case of its own."""
+        return f"T.note([{', '.join(v.name for v in variables if self.chance(0.7))}])"
 
     def declaration(self, scope: Scope, variable: Variable) -> str:
         start = f"var {variable.name}{self.annotation(variable.kind)}"
@@ -214,7 +221,10 @@ class Writer(ABC):
             return f"{start} = func({parameter}):\n{indent(self.block(inner, 2, self.exit))}"
         if variable.kind in ("any", "opt") and self.chance(0.1):
             return start
-        if scope.function.awaits and variable.kind == "int" and self.chance(0.4):
+        if scope.function.awaits and scope.repeats == 1 and self.chance(0.3):
+            call = self.call(scope, variable.kind, 1, awaited=True)
+            return f"{start} = await {call or self.expression(scope, variable.kind, 1)}"
+        if scope.function.awaits and scope.repeats <= 4 and variable.kind == "int" and self.chance(0.4):
             return f"{start} = {self.expression(scope, 'int', 1)} + (await T.bus.ticked)"
         return f"{start} = {self.expression(scope, variable.kind, self.style.depth)}"
 
@@ -225,8 +235,8 @@ class Writer(ABC):
         if self.chance(style.calls / 2) and (call := self.call(scope, None, style.depth - 1)):
             return call
         if self.chance(style.notes):
-            return f"T.note({self.expression(scope, self.observable(self.some_kind(scope)), 1)})"
-        if self.chance(style.hazards):
+            return f"T.note({self.expression(scope, self.some_kind(scope), 1)})"
+        if self.chance(style.hazards * 4):
             template = self.pick(scope, FAILING)
         elif style.counts and self.chance(0.15):
             template = self.pick(scope, COUNTING)
@@ -234,13 +244,27 @@ class Writer(ABC):
             template = self.pick(scope, CONTROL)
         elif self.chance(0.45):
             template = self.pick(scope, SIMPLE)
-        if template is None:
-            kind = self.some_kind(scope)
-            # A lambda must not drop the callable that it runs in.
-            kind = "int" if kind == "fn" and scope.function.rank <= LAMBDA_RANK else kind
-            return self.fill(scope, f"{{${kind}}} = {{{kind}}}", style.depth)
-        return self.fill(scope, template, style.depth - 1)
+        return self.fill(scope, template, style.depth - 1) if template else self.assignment(scope)
 
-    @staticmethod
-    def observable(kind: str) -> str:
-        return "int" if kind == "fn" else kind
+    def assignment(self, scope: Scope) -> str:
+        kind = self.some_kind(scope)
+        # A lambda must not drop the callable that it runs in.
+        kind = "int" if kind in CALLABLES and scope.function.rank <= LAMBDA_RANK else kind
+        if self.chance(0.12) and scope.nesting < MAX_NESTING:
+            # A copy must outlive what it was copied from.
+            place, copy = self.place(scope, kind, 0), Variable(self.fresh("v"), kind)
+            inner = replace(scope, variables=(*scope.variables, copy), nesting=scope.nesting + 1)
+            overwrite = f"{place} = {self.expression(inner, kind, 1)}\n" * self.chance(0.6)
+            start = f"var {copy.name}{self.annotation(kind)} = {place}"
+            return f"{start}\n{overwrite}{self.block(inner, 1)}\nT.note({copy.name})"
+        if self.chance(0.1):
+            first, second = (self.place(scope, kind, 0) for _ in range(2))
+            old = self.fresh("v")
+            return f"var {old}{self.annotation(kind)} = {first}\n{first} = {second}\n{second} = {old}"
+        return self.fill(scope, f"{{${kind}}} = {{{kind}}}", self.style.depth)
+
+    def converted(self, scope: Scope, kind: str, declared: bool, depth: int) -> str:
+        """A value for something that converts what it is given, if its type is declared."""
+        if declared and CONVERTED.get(kind) in scope.kinds and self.chance(0.4):
+            return self.operand(scope, self.rng.choice(["", "~"]), CONVERTED[kind], depth)
+        return self.expression(scope, kind, depth)

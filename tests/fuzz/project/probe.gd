@@ -6,6 +6,11 @@ const MAX_EVENTS = 200
 static var live := false
 static var bus := Bus.new()
 static var trace := PackedStringArray()
+## Calls go through this so that `show` is not compiled into every program.
+static var shower: Callable = show
+static var members := {}
+## An object that has been freed.
+static var freed
 static var ids := PackedInt64Array()
 
 
@@ -21,8 +26,23 @@ static func born(object: Object) -> int:
 
 static func note(value):
 	if trace.size() < MAX_EVENTS:
-		trace.append(show(value))
+		trace.append(shower.call(value))
 	return value
+
+
+## Runs a program, given its class of statics. Every fourth round shows all its state.
+static func run(statics: GDScript, rounds: int) -> void:
+	freed = Object.new()
+	freed.free()
+	statics.setup()
+	live = true
+	for tick in rounds:
+		statics.tick = tick
+		statics.call("step", tick)
+		if tick % 4 == 3:
+			for holder in [statics, statics.get("host"), statics.get("spare"), statics.get("node")]:
+				note(_members(holder).map(holder.get) if holder else null)
+		flush(tick)
 
 
 ## Ends a round: wakes the coroutines and prints the events.
@@ -37,6 +57,8 @@ static func show(value) -> String:
 	var type := typeof(value)
 	if type == TYPE_FLOAT and value == 0.0:
 		return "0.0" if 1.0 / value > 0.0 else "-0.0"
+	if type == TYPE_CALLABLE:
+		return "callable"
 	if type == TYPE_OBJECT:
 		return str(value)
 	if type == TYPE_DICTIONARY:
@@ -63,21 +85,32 @@ static func finish(statics) -> void:
 		elif object:
 			object.free()
 	ids.clear()
+	members.clear()
 	trace.clear()
 
 
 static func _wipe(object: Object) -> void:
-	if object == null:
-		return
-	for property in object.get_property_list():
-		# Only plain members and statics: accessors would run the program again.
-		if property.usage & PROPERTY_USAGE_SCRIPT_VARIABLE and not property.name.begins_with("p"):
-			var value = object.get(property.name)
-			match typeof(value):
-				TYPE_ARRAY, TYPE_DICTIONARY:
-					if not value.is_read_only():
-						value.clear()
-				TYPE_OBJECT:
-					object.set(property.name, null)
-				TYPE_CALLABLE:
-					object.set(property.name, Callable())
+	for member in _members(object):
+		var value = object.get(member)
+		match typeof(value):
+			TYPE_ARRAY, TYPE_DICTIONARY:
+				object.set(member, value.slice(0, 0) if value is Array else _emptied(value))
+			TYPE_OBJECT:
+				object.set(member, null)
+			TYPE_CALLABLE:
+				object.set(member, Callable())
+
+
+static func _emptied(dictionary: Dictionary) -> Dictionary:
+	var copy := dictionary.duplicate()
+	copy.clear()
+	return copy
+
+
+## The names of plain members or statics. Those with accessors start with "p", and would run the program.
+static func _members(object: Object) -> Array:
+	var key = object if object is Script else [object.get_script()]
+	if key not in members:
+		var is_plain := func(it): return it.usage & PROPERTY_USAGE_SCRIPT_VARIABLE and not it.name.begins_with("p")
+		members[key] = object.get_property_list().filter(is_plain).map(func(it): return it.name)
+	return members[key]
