@@ -1,32 +1,23 @@
 """Runs every maths intrinsic, typed and untyped, against the engine's own evaluator.
 
-`GODOT_BIN` is the engine and `GODOT_BUILD` is `debug` or `release`. The rows come from
-`intrinsics/rows.txt`, which a test in `jit-core` keeps equal to the table.
+The rows come from `intrinsics/rows.txt`, which a test in `jit-core` keeps equal to the table.
 """
 
-import json
 import math
 import os
 import random
 import re
-import shutil
-import struct
-import subprocess
-import sys
-import tempfile
 import unittest
 from pathlib import Path
 from typing import NamedTuple
 
+import support
+from intrinsics import values
+from intrinsics.values import INT32_MIN, INT_MIN, Value
+
 SUPPORT = Path(__file__).parent / "intrinsics"
-sys.path.insert(0, str(SUPPORT))
-
-import values  # noqa: E402
-from values import INT32_MIN, INT_MIN, Value  # noqa: E402
-
 SEED = int(os.environ.get("INTRINSICS_SEED", "1"))
 CASES_PER_ROW = int(os.environ.get("INTRINSICS_CASES", "160"))
-WARM_UP_CASES = 64
 LEAVING_CASES = 12
 
 SCRIPT_TYPES = {"Bool": "bool", "Int": "int", "Float": "float", "Aabb": "AABB", "Nil": "Variant"}
@@ -63,6 +54,12 @@ class Row(NamedTuple):
     subject: str
     types: list[str]
     guarded: bool
+
+    def learning_exits(self) -> set[str]:
+        """Where values pick the branch or the result's type, the recording can miss one that the warm-up then meets."""
+        if self.subject in ("And", "Or") or self.kind == "Truth":
+            return {"unreached"}
+        return {"type"} if self.subject in ("min", "max", "clamp") and len(set(self.types)) > 1 else set()
 
     def source(self, name: str, typed: bool) -> str:
         # The analyser refuses a subscript on a typed quaternion.
@@ -175,13 +172,13 @@ def encode_cases(cases: list[Case]) -> bytes:
     return values.encode_array([values.encode_array([value.encoded for value in case]) for case in cases])
 
 
-def write_project(project: Path, debug: bool) -> list[Job]:
+def make_project(debug: bool) -> tuple[support.Files, list[Job]]:
     """Cases that may leave get functions of their own, since leaving gets a site recompiled as a step."""
     pools = {name: values.pool(name, random.Random(f"{SEED} {name}")) for name in values.SHAPES}
     jobs, sources, encoded = [], [], []
     for number, row in enumerate(read_rows(debug)):
         native, leaving = make_cases(row, pools, debug)
-        warm_up = encode_cases(native[:: len(native) // WARM_UP_CASES + 1])
+        warm_up = encode_cases(native)
         for cases, suffix in [(native, ""), (leaving, "_leaving")][: 2 if leaving else 1]:
             data = encode_cases(cases)
             for typing in ("typed", "untyped"):
@@ -189,45 +186,21 @@ def write_project(project: Path, debug: bool) -> list[Job]:
                 jobs.append(Job(name, row, cases, cases is leaving))
                 sources.append(row.source(name, typing == "typed"))
                 encoded.append(values.encode_array([values.encode_string(name), warm_up, data]))
-    (project / "project.godot").write_text("config_version=5\n[debug]\nfile_logging/enable_file_logging.pc=false\n")
-    (project / "rows.gd").write_text("\n".join(sources))
-    (project / "jobs.bin").write_bytes(values.encode_array(encoded))
-    shutil.copy(SUPPORT / "driver.gd", project)
-    return jobs
+    driver = (SUPPORT / "driver.gd").read_bytes()
+    return {"main.gd": driver, "rows.gd": "\n".join(sources), "jobs.bin": values.encode_array(encoded)}, jobs
 
 
-class Run(NamedTuple):
-    results: list[bytes]
-    errors: str
-
-
-def run_engine(project: Path, jit: str) -> Run:
-    output = project / f"{jit}.bin"
-    command = [os.environ["GODOT_BIN"], "--headless", "--quit", "--path", project, "-s", "driver.gd"]
-    settings = {"GDSCRIPT_JIT": jit, "GDSCRIPT_JIT_REPORT": str(project / f"{jit}.json")}
-    process = subprocess.run(
-        [*command, "--", project / "jobs.bin", output],
-        env=os.environ | settings,
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
-    if process.returncode != 0 or not output.exists():
-        raise AssertionError(f"GDSCRIPT_JIT={jit} exited with {process.returncode}:\n{process.stderr[-4000:]}")
-    results = []
-    with output.open("rb") as file:
-        while size := file.read(4):
-            results.append(file.read(*struct.unpack("<I", size)))
-    return Run(results, process.stderr)
+def results_of(run: support.Run) -> list[bytes]:
+    run.assert_finished()
+    return [bytes.fromhex(line) for line in run.output.splitlines()[:-1]]
 
 
 class IntrinsicsTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.project = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        cls.jobs = write_project(cls.project, {"debug": True, "release": False}[os.environ["GODOT_BUILD"]])
-        cls.vm = run_engine(cls.project, "off")
-        cls.jit = run_engine(cls.project, "on")
+        files, cls.jobs = make_project(support.DEBUG)
+        cls.vm = support.run(files, "off")
+        cls.jit = support.run(files, "on")
 
     def assert_none(self, faults: list[str]):
         if faults:
@@ -235,7 +208,7 @@ class IntrinsicsTest(unittest.TestCase):
 
     def test_results_have_the_same_bits(self):
         faults = []
-        for job, vm, jit in zip(self.jobs, self.vm.results, self.jit.results, strict=True):
+        for job, vm, jit in zip(self.jobs, results_of(self.vm), results_of(self.jit), strict=True):
             if vm != jit:
                 results = zip(job.cases, values.decode_array(vm), values.decode_array(jit), strict=True)
                 wrong = [f"{case} gives {got}, not {expected}" for case, expected, got in results if got != expected]
@@ -246,14 +219,13 @@ class IntrinsicsTest(unittest.TestCase):
         self.assertEqual(self.vm.errors.splitlines(), self.jit.errors.splitlines())
 
     def test_every_row_runs_natively(self):
-        report = json.loads((self.project / "on.json").read_text())
-        functions = {entry["name"]: entry for entry in report["functions"] if entry["script"].endswith("rows.gd")}
+        functions = {entry["name"]: entry for entry in self.jit.report["functions"]}
 
         def ran_natively(job: Job) -> bool:
             entry = functions.get(job.function)
             if entry is None or job.may_leave:
                 return entry is not None and entry["native_entries"] > 0
-            stayed = not entry["stepped"] and not any(site["count"] for site in entry["exits"])
+            stayed = not entry["stepped"] and {site["reason"] for site in entry["exits"]} <= job.row.learning_exits()
             return entry["state"] == "compiled" and entry["native_entries"] >= len(job.cases) and stayed
 
         slow = [job for job in self.jobs if not ran_natively(job)]
