@@ -6,18 +6,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from engine import OFF, PROJECT, Mode, run
+from engine import OFF, PROJECT, TRACKING, Mode, run, tracks_calls
 from generate import generate
 from judge import Fault, Judge, compare
 from shrink import shrink
+from statements import COUNTING, TRACING
 
 BATCH = 40
-# One batch in so many reads reference counts, which turns borrowing off for its process.
-COUNTING_PERIOD = 8
+# The batches take these in turn.
+EXTRAS = [[], [], [], TRACING, [], [], [], COUNTING]
 
 
 def program_of(seed: int, debug: bool) -> str:
-    return generate(seed, errors=debug, counts=seed // BATCH % COUNTING_PERIOD == COUNTING_PERIOD - 1)
+    return generate(seed, errors=debug, extras=EXTRAS[seed // BATCH % len(EXTRAS)])
 
 
 @dataclass
@@ -101,5 +102,6 @@ class Campaign:
         path = self.folder / f"{build}_{seed}.gd"
         # The remarks come last, to keep the line numbers that they may quote.
         remarks = [f"{build} build, {mode}", *fault.detail.splitlines()]
+        remarks += [f"It needs the project setting debug/{TRACKING}."] * tracks_calls([program])
         path.write_text(program + "".join(f"# {line}\n" for line in remarks), encoding="utf-8")
         print(f"saved {path} ({len(program.splitlines())} lines)", flush=True)

@@ -20,6 +20,7 @@ OBJECT_ID = re.compile(r"#-?\d{6,}")
 PROGRAM_PATH = re.compile(r"res://program_(\d+)\.gd")
 # The reasons for staying on the VM that are no fault.
 HARMLESS = re.compile(r"not hot enough|thrown away|too (large|long|many|big)|limit")
+TRACKING = "settings/gdscript/always_track_call_stacks"
 
 
 @dataclass
@@ -59,6 +60,11 @@ class Mode:
 OFF = Mode("off")
 
 
+def tracks_calls(programs: Sequence[str]) -> bool:
+    """Whether a release build has to keep call stacks, as a debug build always does."""
+    return any("get_stack" in program for program in programs)
+
+
 def wait(process: subprocess.Popen[bytes], log: Path) -> str | None:
     """Returns why the process failed, if it did."""
     size, changed = 0, time.monotonic()
@@ -91,6 +97,8 @@ def run_process(godot: Path, mode: Mode, programs: Sequence[str]) -> Batch:
         names = [f"program_{number}.gd" for number in range(len(programs))]
         for file, program in zip(names, programs, strict=True):
             (folder / file).write_text(program, encoding="utf-8")
+        if tracks_calls(programs):
+            (folder / "override.cfg").write_text(f"[debug]\n{TRACKING}=true\n", encoding="utf-8")
         log, report = folder / "output.txt", folder / "report.json"
         settings = {"GDSCRIPT_JIT": mode.name, "GDSCRIPT_JIT_SEED": str(mode.seed), "GDSCRIPT_JIT_REPORT": str(report)}
         command = [str(godot), "--headless", "--quit", "--path", name, "-s", "driver.gd", "--", *names]

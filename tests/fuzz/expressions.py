@@ -14,11 +14,18 @@ _TABLE = {
         {ints}.duplicate().reduce(func(a, b): return a + b * {@int}, 0) | {tag}.get_meta(&"k", 2) | {obj}.virtual
         {chars}.length() | {path}.get_name_count() | {owners}.size() | S.Level.HIGH | {obj}.LIMIT | S.FROZEN[{index}]
         S.TABLE[{bool}] | {int} ** 2 & 1023 | signi({int}) | wrapi({int}, -3, 9) | {live}.get_child_count()
-        {live}.get_index() | {~seq}.size() | int(clamp({num}, -99, 99)) | S.PACKED[{index}] | {duck}.LIMIT""",
+        {live}.get_index() | {~seq}.size() | int(clamp({num}, -99, 99)) | S.PACKED[{index}] | {duck}.LIMIT
+        {int} / {constant} | {int} % {constant} | {int} * {constant} | {int} + {constant} | {constant} - {int}
+        {int} & {constant} | ({int} + {constant}) + ({int} + {constant}) | {int}|{int} | {int} * {int} + {int}
+        ({int} & 9223372036854775807) >> {shift} | ({int} & 4294967295) << {shift} | floori(clampf({float}, -9, 9))
+        maxi({int}, {constant}) | 1 if {bool} else 0 | randi_range(3, 3) | hash({int}) | {v2i}[{int} & 1]""",
     "float": """{float} + {float} | {float} - {num} | {num} * {float} | {float} / {float} | -{float} | float({int})
         sqrt(absf({float})) | minf({float}, {float}) | floorf({float}) | lerpf({float}, {float}, 0.25) | sin({float})
         fmod({float}, 8.0) | {v2}.length() | {v2}.dot({v2}) | {v3}.dot({v3}) | {v3}.distance_to({v3}) | {int} * 0.5
-        {basis}.determinant() | {rect}.get_area() | {~num} as float | clampf({num}, -4.0, 4.0)""",
+        {basis}.determinant() | {rect}.get_area() | {~num} as float | clampf({num}, -4.0, 4.0)
+        {float} * {float} + {float} | {float} + 0.0 | {float} * 1.0 | {float} / 4.0 | 0.0 - {float} | {float} - {int}
+        maxf({float}, {float}) | signf({float}) | snappedf({float}, 0.25) | move_toward({float}, {float}, 0.5)
+        pow({float}, 2) | {v2}.cross({v2}) | {v2}.angle() | {color}.v | {live}.get_position().x | roundf({float})""",
     "bool": """{int} < {int} | {int} == {int} | {int} >= {int} | {int} & 1 == 0 | {num} <= {num} | {float} > {float}
         {float} != {float} | not {bool} | {bool} and {bool} | {bool} or {bool} | {late} | not {any} | {any} and {top}
         {str} == {text} | {str} < {str} | {str} in {str} | {name} != {name} | {v2} == {v2} | {t3} == {t3} | {v3} < {v3}
@@ -32,7 +39,10 @@ _TABLE = {
         {chars} == {chars} | not {chars} | {chars}.is_empty() | {~any} is N | {~duck} is Node2D | {~duck} is Mark
         {live} == {live} | {live}.is_inside_tree() | {path} == {path} | {tag} in {dict} | {int} in [1, 2, 3]
         {int} in S.FROZEN | {node} == {node} | {~opt} == {~duck} | not {opt} | not {stack} | not {dict} | not {v2}
-        {~seq} is PackedInt32Array | {p32} == {p32} | {str} not in {strs}""",
+        {~seq} is PackedInt32Array | {p32} == {p32} | {str} not in {strs}
+        {int} < {constant} | {int} + 1 > {int} | {int} != {constant} | {int} >= 0 and {int} < 3 | {int} <= {float}
+        not ({float} < {float}) | {float} >= {float} | {float} == {float} | is_nan({float}) | {bool} == {bool}
+        {int} % 2 == 0 | {str}[0] == "a" | {str}[-1] != {str}[0] | {chars} != "" | {str}.begins_with({chars})""",
     "str": """({str} + {str}).left(12) | {str} + "k" | str({int}) | str({any}).left(16) | {str}[0] | {str}[-1]
         "%d:%s" % [{int}, {bool}] | {str}.to_upper() | String({name}) | {str}.right(3) | "-".join({pstr}).left(9)
         str({tag}) | char(65 + ({int} & 15)) | {duck}.get_class() | str({bool}, {num})""",
@@ -81,6 +91,8 @@ _HELPERS = {
     "divisor": "({int} & 7) + 1 | 3 | -2 - ({int} & 3)",
     "key": '"a" | &"b" | {spare_key}',
     "spare_key": '"c" | &"c" | 1 | 1.0 | {int} & 3 | Vector2i({int} & 1, 0) | null | {bool} | S.spare | Basis()',
+    "constant": "2 | 3 | 8 | 10 | -2 | -7 | 256 | 1000003 | 2147483648 | -2147483649 | 4611686018427387904",
+    "shift": "0 | 1 | 3 | 31 | 32 | 63",
     "trips": "2 | 3 | {int} & 3",
 }
 

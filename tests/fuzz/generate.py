@@ -1,10 +1,23 @@
 """Builds a whole program: classes whose members and functions appear as the code asks for them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from kinds import CREATING, HOLDING_OBJECTS, is_a
 from model import Class, Function, Scope, Variable
-from skeleton import DESTRUCTOR, DYNAMIC, IDENTITY, NATIVE_PROPERTIES, PROLOGUE, SETUP, STATICS, STEPS
+from skeleton import (
+    DESTRUCTOR,
+    DYNAMIC,
+    FACTORY,
+    IDENTITY,
+    NATIVE_PROPERTIES,
+    PROLOGUE,
+    SETUP,
+    STATICS,
+    STEPS,
+    SUBCLASSES,
+    TAG_CONSTRUCTOR,
+)
 from style import Style
 from writer import CALLABLES, MAX_NESTING, Writer, indent
 
@@ -18,7 +31,10 @@ class Generator(Writer):
         kinds = style.kinds
         self.statics = Class(None, kinds, [[STATICS]])
         self.objects = Class("obj", kinds - {"obj", "objs", "duck"}, [["class A:"], ["class B extends A:"]])
-        self.objects.sources.append(["class C extends B:"])
+        subclasses = SUBCLASSES[: self.rng.choice([1, 1, 1, len(SUBCLASSES)])]
+        self.objects.sources += [[f"class {name} extends {base}:"] for name, base in subclasses]
+        names = ", ".join(["A", "B", *(name for name, _ in subclasses)])
+        self.add(self.statics, FACTORY.format(names=names, count=len(subclasses) + 2))
         # A destructor may drop a tag while one of its members is being assigned, so those release no objects.
         self.tags = Class(
             "tag", kinds - HOLDING_OBJECTS, [["class Tag extends Resource:"], ["class Mark extends Tag:"]]
@@ -147,7 +163,7 @@ class Generator(Writer):
         function.declares_result = bool(returns)
         header = f"{'' if owner.kind else 'static '}func {function.name}({', '.join(parameters)}){returns}:"
         for level in range(len(owner.sources)):
-            if level == 0 or self.chance(0.35):
+            if level == 0 or self.chance(0.35 if level < 3 else 0.15):
                 self.add(owner, f"{header}\n{indent(self.body(replace(scope, overrides=level > 0)))}", level)
         owner.functions.append(function)
         return function
@@ -207,6 +223,7 @@ class Generator(Writer):
             self.add(owner, IDENTITY.format(name=name, bonus=bonus, annotation=self.annotation("int")))
             if self.style.kinds & CREATING:
                 self.add(owner, f"{DESTRUCTOR}\n{self.meddling(owner)}")
+        self.add(self.tags, TAG_CONSTRUCTOR.format(annotation=self.annotation("int")))
         self.add(self.objects, DYNAMIC.format(meddling=self.meddling(self.objects)))
         steps = STEPS.format(meddling=self.meddling(Class(None, frozenset(), [])))
 
@@ -216,6 +233,6 @@ class Generator(Writer):
         return "\n".join([PROLOGUE.format(rounds=self.style.rounds), *classes, steps]).rstrip() + "\n"
 
 
-def generate(seed: int, errors: bool, counts: bool) -> str:
-    """With `errors` the program may fail checks, and with `counts` it may read reference counts."""
-    return Generator(Style(seed, errors, counts)).program()
+def generate(seed: int, errors: bool, extras: Sequence[str]) -> str:
+    """With `errors` the program may fail checks, and `extras` are further templates of statements."""
+    return Generator(Style(seed, errors, extras)).program()

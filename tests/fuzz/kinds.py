@@ -112,10 +112,10 @@ KINDS = {
         ('{&"a": {tag}, &"b": {tag}} as Dictionary[StringName, Tag]',),
         parts=fields("tag", '["a"] [&"b"] a'),
     ),
-    "tag": Kind("Tag", choices("Tag.new() | Tag.new() | Mark.new()")),
+    "tag": Kind("Tag", choices("Tag.new() | Tag.new({int}) | Mark.new()")),
     # An uncounted object that lasts to the end.
     "live": Kind("N", choices("N.new() | M.new()")),
-    "obj": Kind("A", choices("A.new() | B.new() | C.new()")),
+    "obj": Kind("A", choices("A.new() | B.new() | C.new() | S.make({int})")),
     "opt": Kind("A", ("null",), includes=("obj",)),
     # An uncounted object, which may have been freed.
     "node": Kind(None, ("N.new()",)),
@@ -143,6 +143,9 @@ THEMES = [
     words(theme)
     for theme in (
         "float num nums",
+        "float",
+        "ints p32",
+        "chars str strs",
         "str name text strs pstr",
         "str any list",
         "float v2 v2i rect pv2 scalable",

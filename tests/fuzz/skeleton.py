@@ -50,6 +50,11 @@ func _set(property, value):
 	if property == &"virtual":
 		shared = value
 	return property == &"virtual\""""
+SUBCLASSES = [("C", "B"), ("D", "A"), ("E", "C"), ("F", "A"), ("G", "D"), ("H", "B")]
+FACTORY = """static func make(number):
+	return [{names}][(number + tick) % {count}].new()"""
+TAG_CONSTRUCTOR = """func _init(start{annotation} = 0):
+	shared = start"""
 DESTRUCTOR = """func _notification(what):
 	if what == NOTIFICATION_PREDELETE and T.live:
 		T.note(-id)"""

@@ -33,6 +33,8 @@ for {+str} in {counts}.keys():; >{loop}
 match {int} & 3:; >0:; >>{block}; >1, 2:; >>{block}; >_:; >>{block}
 match {~any}:; >1, "a", null:; >>{block}; >1.0, true:; >>{block}; >var {!any} when {bool}:; >>{block}
 match {~top}:; >[var {!any}, _, ..]:; >>{block}; >{"a": var {!any}, ..}:; >>{block}
+match {int} % 9:; >0:; >>{block}; >1:; >>{leave}; >2, -1:; >>{block}; >3, 4, 5:; >>pass; >S.Level.HIGH, 1:; >>{block}
+match {~num}:; >0, 1, 2:; >>{block}; >3, 5, 7 when {bool}:; >>{block}; >2.0, 12:; >>{block}; >_:; >>{block}
 match {text}:; >"a":; >>{block}; >&"b":; >>{block}
 match typeof({any}):; >TYPE_INT, TYPE_OBJECT:; >>{block}; >_:; >>{block}
 var {!obj}{:obj} = {opt}; if {!obj}:; >{block}
@@ -74,6 +76,10 @@ _SIMPLE = """
 {$basis} *= {basis}
 {$opt} = null
 {$any} = null
+if {@chars}.length() < 9:; >{@chars} += {@chars}
+if {@str}.length() < 20:; >{@str} = {@str} + {str}
+{@str}[0] = "q"
+var {!fn} = {&fn}; if not T.bus.ticked.is_connected({!fn}):; >T.bus.ticked.connect({!fn}, CONNECT_ONE_SHOT)
 {$chars} += {str}.left(1)
 {tag}.resource_name = {chars}
 {live}.editor_description = {chars}
@@ -114,7 +120,6 @@ if not is_instance_valid({@node}):; >{@node} = N.new()
 _FAILING = """
 assert(not ({rare}))
 if {rare}:; >push_error({int})
-if {late}:; >T.note(get_stack().map(func(frame): return frame.line))
 T.note((T.freed if {rare} else {duck}).shared)
 (T.freed if {rare} else {duck}).shared = {int}
 T.note((T.freed if {rare} else {~duck}) is Tag)
@@ -129,8 +134,9 @@ if {rare}:; >{~tag}.free()
 T.note({str}.unicode_at(40 if {rare} else 0))
 T.note({int} << (-1 if {rare} else 2))
 """
-# Valid only where the process gives up borrowing.
+# Each of these changes how the whole process runs, so only some batches have them.
 COUNTING = ["T.note({tag}.get_reference_count())", "T.note({obj}.get_reference_count())"]
+TRACING = ["T.note(get_stack().map(func(frame): return frame.line))"]
 
 
 def parse(text: str) -> list[str]:
@@ -146,6 +152,22 @@ for _name, _kind in KINDS.items():
     if _kind.element:
         _it, _same, _item = f"{{{_name}}}", f"{{@{_name}}}", f"{{{_kind.element}}}"
         CONTROL += parse(f"for {{+{_kind.element}}}{{:{_kind.element}}} in {_it}:; >{{loop}}") * 2
+        # Loops whose index a compiler may prove to be in range. In the failing ones that proof would be wrong.
+        _own, _each = f"{{!{_name}}}", f"{{+{_kind.element}}}"
+        _start, _read = f"var {_own}{{:{_name}}} = {_it}; ", f">var {_each} = {_own}[{{!int2}}]; "
+        _counted = f"{_start}for {{!int2}} in "
+        _while = f"{_start}var {{!int2}}{{:int}} = 0; while {{!int2}} < {_own}.size():  # bound; "
+        CONTROL += parse(f"""
+{_counted}3:; {_read}>{{loop}}; >{_own}[{{!int2}}] = {_each}
+{_counted}range(2, -1, -1):; >{_own}[{{!int2}}] = {_own}[{{!int2}} - 1]; >{{loop}}
+{_counted}{_own}.size():; >{_own}[{{!int2}}] = {_own}[{{!int2}} - 1]
+{_counted}range(1, {_own}.size()):; >{_own}[{{!int2}} - 1] = {_own}[{{!int2}}]
+{_while}{_read}>{{!int2}} += 1  # bound; >{{loop}}
+""")
+        FAILING += parse(f"""
+{_counted}{_own}.size():; {_read}>if {{rare}}:; >>{_own}.resize(1); >{{loop}}
+{_counted}range(-9 if {{rare}} else 0, {_own}.size() + int({{rare}})):; {_read}>{{loop}}
+""")
         SIMPLE += parse(f"""
 {_it}[{{index}}] = {_item}
 {_same}[{{index}}] = {_same}[{{index}}]

@@ -1,6 +1,7 @@
 """The habits of one program. Programs that each do a few things often find more than ones that do everything."""
 
 import random
+from collections.abc import Sequence
 
 from kinds import ALWAYS, THEMES
 
@@ -9,11 +10,11 @@ SHORT, LONG = (60, 28), (460, 410)
 
 
 class Style:
-    def __init__(self, seed: int, errors: bool, counts: bool) -> None:
+    def __init__(self, seed: int, errors: bool, extras: Sequence[str]) -> None:
         self.rng = rng = random.Random(seed)
         self.kinds = ALWAYS.union(*rng.sample(THEMES, rng.randint(1, 3)))
         self.rounds, self.hot = LONG if rng.random() < 0.25 else SHORT
-        self.counts = counts
+        self.extras = extras
         # Many functions that are small enough to inline, or a few long ones.
         self.functions, self.statements = rng.choice([(9, 2), (7, 3), (5, 5), (3, 9), (1, 16)])
         self.depth = rng.choice([1, 1, 2, 2, 3])

@@ -7,7 +7,7 @@ Placeholders in templates:
 | `{&fn}`  | the same, to be called |
 | `{$int}` | something to assign to |
 | `{@int}` | a plain variable or member; the same one throughout the template |
-| `{+int}` | a new local, which the template's blocks see; `{!int}` if they must not assign to it |
+| `{+int}` | a new local that the template's blocks see; `{!int}` and `{!int2}` if they must not assign to it |
 | `{:int}` | a type annotation, or nothing |
 | `{late}`, `{rare}` | conditions that first hold once the code is hot; the second in one round only |
 | `{block}`, `{loop}`, `{leave}` | statements, the body of a loop, and `return`, `break` or `continue` |
@@ -22,7 +22,7 @@ from functools import cache
 from expressions import EXPRESSIONS, HAZARDS, HELPERS
 from kinds import CONVERTED, KINDS, is_a
 from model import Function, Scope, Variable
-from statements import CONTROL, COUNTING, FAILING, SIMPLE
+from statements import CONTROL, FAILING, SIMPLE
 from style import Style
 
 PLACEHOLDER = re.compile(r"(\t*)\{([~&$@+!:]?)([a-z]\w*)\}")
@@ -78,8 +78,11 @@ class Writer(ABC):
         return prefix + name if name and self.chance(self.style.typed) else ""
 
     def pick(self, scope: Scope, templates: Sequence[str]) -> str | None:
-        calls = scope.function.rank > LAMBDA_RANK
-        fitting = [t for t in templates if t and kinds_in(t) <= scope.kinds and (calls or "{&" not in t)]
+        fitting = [template for template in templates if template and kinds_in(template) <= scope.kinds]
+        if scope.function.rank <= LAMBDA_RANK:
+            fitting = [template for template in fitting if "{&" not in template]
+        if not scope.has_self:
+            fitting = [template for template in fitting if "func(" not in template]
         return self.rng.choice(fitting) if fitting else None
 
     def fill(self, scope: Scope, template: str, depth: int) -> str:
@@ -92,7 +95,9 @@ class Writer(ABC):
                 if sign + name not in bound:
                     bound[sign + name] = self.variable(scope, name) if sign == "@" else self.fresh("v")
                     if sign != "@":
-                        declared.append(Variable(bound[sign + name], name, writable=sign == "+"))
+                        declared.append(
+                            Variable(bound[sign + name], "int" if name == "int2" else name, writable=sign == "+")
+                        )
                 text = bound[sign + name]
             elif name in ("block", "loop"):
                 inner = replace(scope, variables=(*scope.variables, *declared), nesting=scope.nesting + 1)
@@ -236,10 +241,10 @@ class Writer(ABC):
             return call
         if self.chance(style.notes):
             return f"T.note({self.expression(scope, self.some_kind(scope), 1)})"
-        if self.chance(style.hazards * 4):
+        if scope.nesting < MAX_NESTING and self.chance(style.hazards * 4):
             template = self.pick(scope, FAILING)
-        elif style.counts and self.chance(0.15):
-            template = self.pick(scope, COUNTING)
+        elif style.extras and self.chance(0.15):
+            template = self.pick(scope, style.extras)
         elif scope.nesting < MAX_NESTING and self.chance(style.control / (1 + scope.nesting)):
             template = self.pick(scope, CONTROL)
         elif self.chance(0.45):
