@@ -9,7 +9,7 @@ use crate::engine::{Receiver, Resolution};
 use crate::types::Types;
 
 /// A site that has seen more kinds of receiver leaves the further ones to the VM's dispatch.
-pub const MAX_TARGETS: usize = 16;
+pub const MAX_TARGETS: usize = 64;
 
 /// Why machine code handed a frame back to the VM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -60,6 +60,7 @@ pub struct Site {
     pub failures: u8,
     /// The reasons for those failures, a bit each.
     failed: u16,
+    targets_at_last_failure: usize,
     /// The types that a store here has replaced.
     pub replaced: Types,
     pub targets: Vec<Target>,
@@ -69,8 +70,11 @@ pub struct Site {
 
 impl Site {
     pub fn note_failure(&mut self, reason: ExitReason) {
-        self.failures = self.failures.saturating_add(1);
-        self.failed |= 1 << reason as u16;
+        // Meeting a new kind of receiver is progress, of which a site can make only so much.
+        if reason != ExitReason::Receiver || std::mem::replace(&mut self.targets_at_last_failure, self.targets.len()) == self.targets.len() {
+            self.failures = self.failures.saturating_add(1);
+            self.failed |= 1 << reason as u16;
+        }
     }
 
     pub fn has_failed(&self, reason: ExitReason) -> bool {

@@ -30,6 +30,8 @@ pub const STATICS: Alias = Alias::class(12);
 pub const KEYS: Alias = Alias::class(13);
 /// The characters and length of a string. They change only when it grows in place.
 pub const TEXT: Alias = Alias::class(14);
+/// The part of the stack area that shows arguments to the engine, which never changes them.
+pub const ARGUMENTS: Alias = Alias::class(15);
 
 pub const PACKED_ARRAYS: Alias = BUFFER.union(SIZE).union(SHARING).union(PACKED);
 

@@ -84,6 +84,7 @@ impl Translator<'_> {
         self.frame_mut().resume_at = index;
         self.prune(&profile.body.live[index]);
         let area_top = self.area.top;
+        self.area.arguments_top = 0;
 
         let inert = matches!(node.op, Op::Line | Op::Jump | Op::End);
         let unreached = profile.feedback.representative && profile.feedback.sites[index].runs == 0 && !inert;

@@ -2,7 +2,7 @@
 
 use ssa_backend::{Access, Alias, BinOp, Callee, Cond, Effects, Type as Ty, Value};
 
-use super::Translator;
+use super::{ARGUMENT_BYTES, Translator, alias};
 use crate::engine::{Helpers, Layout};
 use crate::types::{Type, Types};
 
@@ -96,6 +96,17 @@ impl<'a> Translator<'a> {
         self.area.top += (bytes + 7) & !7;
         self.area.size = self.area.size.max(self.area.top);
         Pointer { base: self.b.stack(), offset }
+    }
+
+    /// As `scratch`, for what a callee only reads. Successive instructions get the same addresses,
+    /// and what one has stored is still known to be there in the next.
+    pub fn argument_space(&mut self, bytes: i32) -> (Pointer, Alias) {
+        let offset = self.area.arguments_top;
+        if offset + bytes > ARGUMENT_BYTES {
+            return (self.scratch(bytes), alias::AREA);
+        }
+        self.area.arguments_top += bytes;
+        (Pointer { base: self.b.stack(), offset }, alias::ARGUMENTS)
     }
 
     pub fn call(&mut self, helper: i64, arguments: &[Value], effects: Effects) {

@@ -188,7 +188,8 @@ impl Translator<'_> {
 
     /// The address of a Variant that shows the value to the engine until the end of the instruction.
     pub fn spill(&mut self, value: &Val) -> Value {
-        let cell = self.scratch_cell();
+        let (pointer, alias) = self.argument_space(self.layout().variant_bytes);
+        let cell = Cell::new(pointer, alias);
         self.store_bits(cell, value);
         self.address(cell.pointer)
     }

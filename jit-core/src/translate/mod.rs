@@ -40,6 +40,7 @@ use frames::Frame;
 use memory::Cell;
 use state::State;
 
+const ARGUMENT_BYTES: i32 = 192;
 const MAX_PASSES: usize = 40;
 const MAX_INSTRUCTIONS: usize = 200_000;
 
@@ -104,7 +105,7 @@ pub fn translate(
             cells: Vec::new(),
             frames: Vec::new(),
             depth: None,
-            area: Area::default(),
+            area: Area { arguments_top: 0, top: ARGUMENT_BYTES, size: ARGUMENT_BYTES },
             decline: None,
             assumed: SmallVec::new(),
             refinements: SmallVec::new(),
@@ -132,8 +133,9 @@ pub fn translate(
 }
 
 /// The native stack area. Frames and scratch space are allocated like a stack, so sibling users share it.
-#[derive(Default)]
 struct Area {
+    /// Arguments lie below `ARGUMENT_BYTES`, and all else above.
+    arguments_top: i32,
     top: i32,
     size: i32,
 }

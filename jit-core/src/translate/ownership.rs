@@ -267,13 +267,18 @@ impl Translator<'_> {
     /// Forgets the values of the current frame that nothing reads and whose lifetime nothing can observe.
     pub fn prune(&mut self, live: &Live) {
         let (first, count) = (self.frame().first_slot, self.frame().slot_count());
-        let counts_observed = self.cx.assumptions.counts_observed;
+        // An `await` copies the slots to a state that can outlast any owner.
+        let observable = match (self.frame().profile.body.awaits, self.cx.assumptions.counts_observed) {
+            (true, _) => Types::HOLDING_OBJECTS,
+            (false, true) => Type::Object.into(),
+            (false, false) => Types::NONE,
+        };
         for index in (0..count).filter(|&index| !live.values.contains(index)) {
             let slot = &mut self.state.slots[first + index];
             let types = slot.content.types();
             let droppable = match &slot.content {
                 Content::Dead(_) => true,
-                Content::Held(value) if value.owner() == Owner::Lasting => !(counts_observed && types.has(Type::Object)),
+                Content::Held(value) if value.owner() == Owner::Lasting => !types.meets(observable),
                 Content::Held(_) => !types.meets(Types::HOLDING_OBJECTS),
                 Content::Owned(_) => types.within(Types::TRIVIAL),
             };

@@ -321,7 +321,7 @@ impl Translator<'_> {
         let cell = self.scratch_cell();
         let result = self.push_temporary(cell, Content::Dead(None));
         let arguments = [&[self.address(cell.pointer), self.int(count as i64)][..], &typing].concat();
-        let elements = self.call_for_word(self.helpers().new_array, &arguments, Effects { reads: alias::AREA, writes: alias::AREA });
+        let elements = self.call_for_word(self.helpers().new_array, &arguments, Effects { reads: Alias::ALL, writes: alias::AREA });
         self.state.set(result, Content::Owned(Type::Array.into()));
         for (index, value) in values.iter().enumerate() {
             let pointer = Pointer { base: elements, offset: index as i32 * self.layout().variant_bytes };

@@ -168,9 +168,9 @@ impl Translator<'_> {
     }
 
     pub(super) fn pointer_array(&mut self, pointers: &[Value]) -> Value {
-        let array = self.scratch(8 * pointers.len() as i32);
+        let (array, alias) = self.argument_space(8 * pointers.len() as i32);
         for (index, &pointer) in pointers.iter().enumerate() {
-            self.store_at(Access::I64, array.plus(8 * index as i32), pointer, alias::AREA);
+            self.store_at(Access::I64, array.plus(8 * index as i32), pointer, alias);
         }
         self.address(array)
     }

@@ -114,7 +114,8 @@ impl Translator<'_> {
         size <= limit && self.frames.len() < MAX_FRAMES && !callee.body.awaits
     }
 
-    fn call_directly(&mut self, node: &Node, call: Call, output: Option<usize>) -> Lowered {
+    fn call_directly(&mut self, node: &Node, mut call: Call, output: Option<usize>) -> Lowered {
+        self.protect_arguments(&mut call);
         let function = call.profile.function;
         let passing = |value: &Val| Argument { ty: value.types().single(), from_heap: value.owner() == Owner::Heap };
         let this = call.this.as_ref().map(|this| Val::Boxed(this.object.clone()));
@@ -155,6 +156,26 @@ impl Translator<'_> {
         self.state.slots[result] = Slot::new(Content::Owned(Types::ALL));
         self.deliver_call_result(node, result, output, &call.profile);
         Some(Flow::Next)
+    }
+
+    /// Objects that the caller's slots borrow are about to get a count there, so the callee needs none.
+    fn protect_arguments(&mut self, call: &mut Call) {
+        let holder = |t: &Self, value: &Val| {
+            let content = Content::Held(value.clone());
+            let protected = value.owner() == Owner::Heap && value.types().meets(Types::HOLDING_OBJECTS);
+            (0..t.state.slots.len()).find(|&slot| protected && *t.state.content(slot) == content)
+        };
+        let holders: Vec<_> = call.arguments.iter().map(|value| holder(self, value)).collect();
+        let this_is_held = call.this.as_ref().and_then(|this| holder(self, &Val::Boxed(this.object.clone())));
+        self.protect(Types::HOLDING_OBJECTS);
+        for (argument, slot) in call.arguments.iter_mut().zip(holders) {
+            if let Some(slot) = slot {
+                *argument = self.slot_value(slot);
+            }
+        }
+        if let (Some(this), Some(slot)) = (&mut call.this, this_is_held) {
+            this.object.owner = Owner::Slot(slot);
+        }
     }
 
     fn deliver_call_result(&mut self, node: &Node, result: usize, output: Option<usize>, callee: &Profile) {

@@ -1,6 +1,10 @@
 //! Picks among the meanings that a name has had on a site's receivers.
 
-use ssa_backend::{Cond, Value};
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+use ssa_backend::{BinOp, Cond, Value};
 
 use super::super::control::Flow;
 use super::super::frames::This;
@@ -11,6 +15,9 @@ use crate::bytecode::{Node, Op, Place, SELF_SLOT};
 use crate::engine::{Action, Resolution};
 use crate::feedback::{ExitReason, Target};
 use crate::types::Type;
+
+/// Fewer kinds of receiver are tried one by one, the commonest first.
+const MIN_TABLE_ENTRIES: usize = 12;
 
 /// A receiver that has passed the guards for one meaning.
 pub struct Resolved<'t> {
@@ -30,7 +37,7 @@ impl Translator<'_> {
             return None;
         }
         targets.sort_by_key(|target| std::cmp::Reverse(target.count));
-        let open = site.other_receivers || targets.len() < site.targets.len() || site.failures >= 2;
+        let open = site.other_receivers || targets.len() < site.targets.len() || site.failures >= 3;
         let (object, instance, script) = self.examine_receiver(node, &targets, open)?;
 
         let mut groups: Vec<Vec<&Target>> = Vec::new();
@@ -45,12 +52,15 @@ impl Translator<'_> {
             }
         }
 
+        let found = self.look_up_group(&groups, script);
         for (position, group) in groups.iter().enumerate() {
-            let mut matches = self.int(0);
-            for target in group {
-                let this_one = self.matches(target, &object, script);
-                matches = self.either(matches, this_one);
-            }
+            let matches = match found {
+                Some(found) => self.test(Cond::Eq, found, position as i64),
+                None => group.iter().fold(self.int(0), |any, target| {
+                    let this_one = self.matches(target, &object, script);
+                    self.either(any, this_one)
+                }),
+            };
             let lower_group = |t: &mut Self| {
                 let receiver = group[0].receiver;
                 let exact = group.iter().all(|target| target.receiver.script == receiver.script);
@@ -78,6 +88,39 @@ impl Translator<'_> {
         }
         self.exit(ExitReason::Receiver);
         Some(Flow::Done)
+    }
+
+    /// For a site with many scripts: the index of the script's group or -1, from a table without collisions.
+    fn look_up_group(&mut self, groups: &[Vec<&Target>], script: Value) -> Option<Value> {
+        let entries: Vec<(usize, &Target)> = groups.iter().enumerate().flat_map(|(index, group)| group.iter().map(move |&target| (index, target))).collect();
+        let by_script = |target: &Target| target.receiver.script != 0 && !matches!(target.resolution.action, Action::Method(_));
+        if entries.len() < MIN_TABLE_ENTRIES || self.b.as_int(script).is_some() || !entries.iter().all(|(_, target)| by_script(target)) {
+            return None;
+        }
+        let scripts: BTreeMap<u64, usize> = entries.iter().map(|&(index, target)| (target.receiver.script as u64, index)).collect();
+        let bits = (scripts.len() * 8).next_power_of_two().ilog2();
+        let bucket = |script: u64, factor: u64| (script.wrapping_mul(factor) >> (64 - bits)) as usize;
+        let separates = |&factor: &u64| scripts.keys().map(|&script| bucket(script, factor)).collect::<BTreeSet<_>>().len() == scripts.len();
+        let factor = (1..2000u64).map(|attempt| FxBuildHasher.hash_one(attempt) | 1).find(separates)?;
+
+        let (missing, done) = (self.b.label(), self.b.label_with(&[ssa_backend::Type::I64]));
+        let mut table = vec![missing; 1 << bits];
+        scripts.keys().for_each(|&script| table[bucket(script, factor)] = self.b.label());
+        let mixed = self.with_int(BinOp::Mul, script, factor as i64);
+        let position = self.with_int(BinOp::Shr, mixed, (64 - bits).into());
+        self.b.switch(position, &table, missing);
+        for (&expected, &index) in &scripts {
+            self.b.place(table[bucket(expected, factor)]);
+            let (same, hit) = (self.test(Cond::Eq, script, expected as i64), self.b.label());
+            self.b.branch(same, hit, missing);
+            self.b.place(hit);
+            let index = self.int(index as i64);
+            self.jump_with(done, vec![index]);
+        }
+        self.b.place(missing);
+        let none = self.int(-1);
+        self.jump_with(done, vec![none]);
+        Some(self.place_with(done)[0])
     }
 
     /// Guards that the receiver is a live object, and returns it with its instance and script, or zeros.
