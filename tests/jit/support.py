@@ -16,7 +16,8 @@ import ir
 
 DEBUG = {"debug": True, "release": False}[os.environ["GODOT_BUILD"]]
 NATIVE_MODES = ("on", "eager", "stress")
-SWITCH_PREFIXES = ("GDSCRIPT_JIT", "RUST_BACKTRACE")
+# Prefixes of the variables that the engine does not inherit.
+WITHHELD = ("GDSCRIPT_JIT", "RUST_BACKTRACE", "PWD")
 # Only a hang takes this long.
 TIMEOUT_SECONDS = 120
 
@@ -84,7 +85,7 @@ def run(files: Files, mode: str = "on", *, settings: str = "", folder: str = "pr
 
         # Without a compiler thread, the call at which a function becomes native does not depend on timing.
         switches = {"report": str(Path(temporary, "report.json")), "thread": "0"} | switches
-        environment = {name: value for name, value in os.environ.items() if not name.startswith(SWITCH_PREFIXES)}
+        environment = {name: value for name, value in os.environ.items() if not name.startswith(WITHHELD)}
         environment |= {f"GDSCRIPT_JIT_{name.upper()}": value for name, value in switches.items()}
         process = subprocess.run(
             # The frame limit ends a run whose script has failed before `quit`.

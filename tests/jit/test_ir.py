@@ -294,8 +294,11 @@ class ScriptCallTest(unittest.TestCase):
 
     def test_recursion_passes_numbers_in_registers(self):
         source = "func f(n: int) -> int: return n if n < 2 else f(n - 1) + f(n - 2)\n"
-        properties = has(r"call\S* @0\("), lacks(r"store.*, stack\S* ")
-        check(source, "6", *properties, entry="direct call")
+
+        def passes_the_difference_itself(procedure: ir.Procedure):
+            self.assertRegex(procedure.text, r"(?s)\b(v\d+) = (?:add|sub)\.i64 v\d+, -?[1-9]\n.*@0\([^)]*, \1\)")
+
+        check(source, "6", passes_the_difference_itself, entry="direct call")
 
     def test_a_match_on_integers_is_a_jump_table(self):
         arms = "".join(f"            {i}: sum = sum * {i + 3} + 1\n" for i in range(8))

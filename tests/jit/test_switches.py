@@ -121,7 +121,7 @@ class ReportTest(unittest.TestCase):
         self.assertEqual((run.status, run.output), (0, HOT_OUTPUT))
         self.assertRegex(run.errors, "cannot write the JIT report to .*no such folder/report.json")
 
-    def test_a_relative_path_starts_where_the_command_was_typed(self):
+    def test_a_relative_path_starts_in_the_working_directory(self):
         run = run_source(HOT, report="jit report é.json")
         self.assertIsNotNone(run.report, "the report is not in the working directory")
         run.assert_native("hot")
