@@ -29,6 +29,7 @@ pub fn table(tree: &Path) -> String {
         .expect("bindgen reads the engine's enums")
         .to_string();
     let constant = Regex::new(r"pub const (\w+)").expect("the pattern is valid");
-    let rows: String = constant.captures_iter(&bindings).map(|found| format!("(\"{0}\", {0} as i64),", &found[1])).collect();
+    let rows: String =
+        constant.captures_iter(&bindings).map(|found| format!("(\"{0}\", {0} as i64),", &found[1])).collect();
     format!("{{ {bindings} &[{rows}] }}")
 }

@@ -50,7 +50,8 @@ fn main() {
     let drifted = tree.as_deref().map(drift).unwrap_or_default();
     write(&out.join("drift.txt"), &drifted);
 
-    let abi = bindgen::builder().header_contents("abi.h", &read(&Path::new(MODULE).join("abi.h"))).allowlist_type("Gdjit.*");
+    let abi =
+        bindgen::builder().header_contents("abi.h", &read(&Path::new(MODULE).join("abi.h"))).allowlist_type("Gdjit.*");
     let abi = abi.prepend_enum_name(false).generate_comments(false).generate().expect("bindgen reads abi.h");
     write(&out.join("abi.rs"), &abi.to_string());
 

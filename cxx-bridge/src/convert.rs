@@ -20,7 +20,9 @@ impl Godot {
         match ty.kind {
             ffi::TypeKind::Any => DataType::Any,
             ffi::TypeKind::Builtin => DataType::Builtin(self.type_from(ty.tag)),
-            ffi::TypeKind::TypedArray => DataType::TypedArray { element: self.type_from(ty.tag), class_name: ty.class_name, script: ty.script },
+            ffi::TypeKind::TypedArray => {
+                DataType::TypedArray { element: self.type_from(ty.tag), class_name: ty.class_name, script: ty.script }
+            }
             ffi::TypeKind::Native => DataType::Native(ty.class_name),
             ffi::TypeKind::Script => DataType::Script(ty.script),
             _ => DataType::Other(ty.address),
@@ -56,7 +58,11 @@ impl Godot {
     }
 
     pub fn snapshot_from(&self, function: ffi::FunctionSnapshot) -> Snapshot {
-        let note = |note: &ffi::Note| Note { end: note.end, detail: note.detail, types: note.types.map(|tag| self.abi.type_of(tag.into())) };
+        let note = |note: &ffi::Note| Note {
+            end: note.end,
+            detail: note.detail,
+            types: note.types.map(|tag| self.abi.type_of(tag.into())),
+        };
         Snapshot {
             name: function.name,
             source: function.source,
@@ -67,7 +73,11 @@ impl Godot {
             code: function.code,
             default_arguments: function.default_arguments,
             parameters: function.parameters.iter().map(|ty| self.data_type_from(ty)).collect(),
-            temporaries: function.temporaries.iter().map(|slot| (slot.slot as usize, self.type_from(slot.tag))).collect(),
+            temporaries: function
+                .temporaries
+                .iter()
+                .map(|slot| (slot.slot as usize, self.type_from(slot.tag)))
+                .collect(),
             constants: function.constants.into_iter().map(|value| self.constant_from(value)).collect(),
             constants_address: function.constants_address,
             names: function.names.into_iter().map(|name| Name { text: name.text, identity: name.identity }).collect(),

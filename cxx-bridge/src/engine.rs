@@ -2,7 +2,9 @@
 
 use std::ffi::c_void;
 
-use jit_core::engine::{Abi, Access, Address, Builtin, BuiltinQuery, Builtins, Engine, FrameData, Receiver, Resolution, Shortcut, Snapshot};
+use jit_core::engine::{
+    Abi, Access, Address, Builtin, BuiltinQuery, Builtins, Engine, FrameData, Receiver, Resolution, Shortcut, Snapshot,
+};
 use jit_core::types::Type;
 use ssa_backend::ExitHandler;
 
@@ -34,7 +36,9 @@ impl Builtins for Godot {
             self.builtin_from(ffi::find_builtin(kind, subject, name, &tags))
         };
         match query {
-            BuiltinQuery::Operator(operator, left, right) => find(BuiltinKind::Operator, self.abi.operator_value(operator)?, "", &[left, right]),
+            BuiltinQuery::Operator(operator, left, right) => {
+                find(BuiltinKind::Operator, self.abi.operator_value(operator)?, "", &[left, right])
+            }
             BuiltinQuery::ExactConstructor(ty, types) => find(BuiltinKind::ExactConstructor, self.tag(ty), "", types),
             BuiltinQuery::Constructor(ty, types) => find(BuiltinKind::Constructor, self.tag(ty), "", types),
             BuiltinQuery::Method(ty, name) => find(BuiltinKind::Method, self.tag(ty), name, &[]),
@@ -74,7 +78,13 @@ impl Engine for Godot {
 
     fn identify(&self, variant: Address) -> Option<Receiver> {
         let ffi::Receiver { native_class, script, script_object, lambda, lambda_on_self } = ffi::identify(variant);
-        non_null(native_class).map(|native_class| Receiver { native_class, script, script_object, lambda, lambda_on_self })
+        non_null(native_class).map(|native_class| Receiver {
+            native_class,
+            script,
+            script_object,
+            lambda,
+            lambda_on_self,
+        })
     }
 
     fn resolve(&self, function: Address, access: Access, variant: Address, name: u32) -> Resolution {

@@ -147,7 +147,7 @@ mod bridge {
 
     extern "Rust" {
         /// `debugged`: whether something may read the locals of a running function.
-        fn start(debugged: bool) -> Startup;
+        fn start(debugged: bool, launch_folder: &str) -> Startup;
         /// Stops compiling and writes the report. Returns an error message, or nothing.
         fn finish() -> String;
         /// `left_code`: whether the frame has just come out of machine code.

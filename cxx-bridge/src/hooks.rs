@@ -49,8 +49,8 @@ fn make_runtime(settings: Settings, debugged: bool) -> Result<Arc<Runtime>, Stri
     Ok(Runtime::new(Box::new(Godot::new(abi.clone())), abi, Intrinsics::new(&drifted), settings))
 }
 
-pub fn start(debugged: bool) -> ffi::Startup {
-    let settings = match Settings::read(|name| std::env::var_os(name)) {
+pub fn start(debugged: bool, launch_folder: &str) -> ffi::Startup {
+    let settings = match Settings::read(|name| std::env::var_os(name), launch_folder.as_ref()) {
         Ok(settings) => settings,
         Err(error) => return ffi::Startup { enabled: false, first_budget: i32::MAX, error },
     };

@@ -71,7 +71,9 @@ pub struct Site {
 impl Site {
     pub fn note_failure(&mut self, reason: ExitReason) {
         // Meeting a new kind of receiver is progress, of which a site can make only so much.
-        if reason != ExitReason::Receiver || std::mem::replace(&mut self.targets_at_last_failure, self.targets.len()) == self.targets.len() {
+        if reason != ExitReason::Receiver
+            || std::mem::replace(&mut self.targets_at_last_failure, self.targets.len()) == self.targets.len()
+        {
             self.failures = self.failures.saturating_add(1);
             self.failed |= 1 << reason as u16;
         }

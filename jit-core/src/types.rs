@@ -121,16 +121,21 @@ impl Types {
     pub const NONE: Self = Self(0);
     pub const ALL: Self = Self::of(Type::ALL);
     /// Types whose Variant points into one of the engine's pools.
-    pub const POOLED: Self = Self::of(&[Type::Transform2D, Type::Aabb, Type::Basis, Type::Transform3D, Type::Projection]);
+    pub const POOLED: Self =
+        Self::of(&[Type::Transform2D, Type::Aabb, Type::Basis, Type::Transform3D, Type::Projection]);
     pub const PACKED: Self = Self(Self::ALL.0 & !((1 << Type::PackedByteArray as u32) - 1));
     /// Types whose release can destroy an object, and so run script.
     pub const HOLDING_OBJECTS: Self = Self::of(&[Type::Object, Type::Callable, Type::Dictionary, Type::Array]);
     /// Handles: changing the value leaves the Variant's bits alone.
     pub const SHARED: Self = Self::of(&[Type::Object, Type::Dictionary, Type::Array]).or(Self::PACKED);
     /// Types whose Variant is its bits, with nothing to release.
-    pub const TRIVIAL: Self = Self::ALL
-        .without(Self::POOLED.or(Self::SHARED))
-        .without(Self::of(&[Type::String, Type::StringName, Type::NodePath, Type::Callable, Type::Signal]));
+    pub const TRIVIAL: Self = Self::ALL.without(Self::POOLED.or(Self::SHARED)).without(Self::of(&[
+        Type::String,
+        Type::StringName,
+        Type::NodePath,
+        Type::Callable,
+        Type::Signal,
+    ]));
 
     pub const fn of(types: &[Type]) -> Self {
         match types {

@@ -7,6 +7,8 @@
 
 #include "core/debugger/engine_debugger.h"
 
+#include <filesystem>
+
 namespace GDScriptJit {
 
 // Resumed coroutines keep their call levels while their callers resume, so levels can outnumber frames.
@@ -53,6 +55,12 @@ static void set_shortcut(GDScriptFunction *p_function, int32_t p_key, size_t p_c
 	}
 }
 
+// Read before `main`, since the engine moves into the project's folder.
+static const std::string launch_folder = [] {
+	std::error_code ignored;
+	return std::filesystem::current_path(ignored).string();
+}();
+
 static bool running = false;
 static Mutex parking_mutex;
 static LocalVector<Ref<GDScript>> parked_scripts;
@@ -69,7 +77,7 @@ void start() {
 	alignas(GDScriptInstance) static uint8_t sample[sizeof(GDScriptInstance)];
 	instance_vtable = *reinterpret_cast<const void **>(memnew_placement(sample, GDScriptInstance));
 
-	const gdjit::Startup startup = gdjit::start(EngineDebugger::is_active() || language->track_locals);
+	const gdjit::Startup startup = gdjit::start(EngineDebugger::is_active() || language->track_locals, rust::String::lossy(launch_folder));
 	if (!startup.error.empty()) {
 		ERR_PRINT(String::utf8(startup.error.data(), startup.error.size()));
 		fflush(nullptr);
@@ -196,7 +204,7 @@ void offer(GdjitFrame &p_frame) {
 		return;
 	}
 	const int depth = call_depth;
-	using FrameEntry = int64_t (*)(GdjitFrame *p_frame, int64_t p_depth);
+	using FrameEntry = int64_t (*)(GdjitFrame * p_frame, int64_t p_depth);
 	const FrameEntry entry = reinterpret_cast<FrameEntry>(find_shortcut(function, frame_key(p_frame.ip, p_frame.instance)));
 	bool ran = false;
 	if (entry && has_stack_room(depth)) {

@@ -5,11 +5,11 @@
 
 #pragma once
 
-#define GDJIT_ADOPT_FRAME                                                                                                               \
-	stack = static_cast<Variant *>(p_frame->stack);                                                                                     \
-	ip = p_frame->ip;                                                                                                                   \
-	defarg = p_frame->defarg;                                                                                                           \
-	alloca_size = sizeof(Variant *) * (FIXED_ADDRESSES_MAX + _instruction_args_size) + sizeof(Variant) * _stack_size;                   \
+#define GDJIT_ADOPT_FRAME                                                                                             \
+	stack = static_cast<Variant *>(p_frame->stack);                                                                   \
+	ip = p_frame->ip;                                                                                                 \
+	defarg = p_frame->defarg;                                                                                         \
+	alloca_size = sizeof(Variant *) * (FIXED_ADDRESSES_MAX + _instruction_args_size) + sizeof(Variant) * _stack_size; \
 	instruction_args = static_cast<Variant **>(alloca(sizeof(Variant *) * _instruction_args_size))
 
 #define GDJIT_END_STEP                     \
@@ -18,11 +18,11 @@
 		return Variant();                  \
 	}
 
-#define GDJIT_BACK_EDGE \
+#define GDJIT_BACK_EDGE                                              \
 	if (ADOPTED && !p_frame->single_step && unlikely(jit.spend())) { \
-		p_frame->ip = ip; \
-		return Variant(); \
-	} \
+		p_frame->ip = ip;                                            \
+		return Variant();                                            \
+	}                                                                \
 	GDJIT_OFFER_FRAME
 
 #define GDJIT_OFFER_FRAME                                    \
@@ -39,7 +39,7 @@
 		frame.defarg = defarg;                               \
 		frame.ip = ip;                                       \
 		frame.line = line;                                   \
-		frame.locked_id = 0; \
+		frame.locked_id = 0;                                 \
 		frame.awaited = false;                               \
 		call_level.line = &frame.line;                       \
 		GDScriptJit::offer(frame);                           \

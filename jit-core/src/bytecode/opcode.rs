@@ -42,9 +42,13 @@ pub enum Op {
     Cast(Check),
     Adjust(Type),
     Construct,
-    ConstructArray { typed: bool },
+    ConstructArray {
+        typed: bool,
+    },
     ConstructDictionary,
-    Call { awaited: bool },
+    Call {
+        awaited: bool,
+    },
     CallSuper,
     CallUtility,
     CallScriptUtility,

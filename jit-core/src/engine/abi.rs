@@ -105,7 +105,10 @@ impl Abi {
             symbols: helpers.iter().map(|(name, &address)| (address, name.clone())).collect(),
             tags,
             types,
-            operators: Operator::ALL.iter().filter_map(|&op| Some((*enums.get(op.engine_name())? as u32, op))).collect(),
+            operators: Operator::ALL
+                .iter()
+                .filter_map(|&op| Some((*enums.get(op.engine_name())? as u32, op)))
+                .collect(),
             opcodes: enums
                 .iter()
                 .filter_map(|(name, &value)| Some((value as i32, name.strip_prefix("OPCODE_")?.to_owned())))

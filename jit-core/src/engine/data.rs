@@ -77,7 +77,11 @@ impl Constant {
 pub enum DataType {
     Any,
     Builtin(Type),
-    TypedArray { element: Type, class_name: Address, script: Address },
+    TypedArray {
+        element: Type,
+        class_name: Address,
+        script: Address,
+    },
     /// A native class, by the identity of its name.
     Native(Address),
     Script(Address),
@@ -138,7 +142,10 @@ pub enum Action {
     Function(Address),
     Method(Builtin),
     Member(u32),
-    Static { script: Address, index: u32 },
+    Static {
+        script: Address,
+        index: u32,
+    },
     Constant(Constant),
     /// A signal that the script declares.
     Signal,

@@ -17,8 +17,13 @@ pub const FINISHED: i32 = -1;
 #[derive(Clone, Copy, Debug)]
 pub enum Shortcut {
     /// For calls that leave this many arguments to their defaults.
-    Call { missing: usize },
-    Frame { ip: u32, has_instance: bool },
+    Call {
+        missing: usize,
+    },
+    Frame {
+        ip: u32,
+        has_instance: bool,
+    },
 }
 
 /// An entry in one of the engine's tables of builtins.

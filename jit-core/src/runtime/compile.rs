@@ -11,10 +11,10 @@ use std::time::Instant;
 use rustc_hash::FxHashMap;
 use ssa_backend::Module;
 
-use super::function::{Built, Callee, Code, Function};
-use super::settings::{Mode, SelfTest};
 use super::Runtime;
 use super::dump::add_to_perf_map;
+use super::function::{Built, Callee, Code, Function};
+use super::settings::{Mode, SelfTest};
 use crate::engine::{Address, Shortcut};
 use crate::feedback::Profile;
 use crate::translate::{Assumptions, Context, EntryKind, Program, Signature, translate};
@@ -77,7 +77,9 @@ impl Program for Compilation<'_> {
         let function = self.runtime.find(address)?;
         let words = &mut function.state.lock().entry_words;
         let is_general = signature.this.iter().chain(&signature.arguments).all(|argument| argument.from_heap);
-        if !words.contains_key(signature) && words.len() >= if is_general { MAX_SIGNATURES } else { MAX_SPECIAL_SIGNATURES } {
+        if !words.contains_key(signature)
+            && words.len() >= if is_general { MAX_SIGNATURES } else { MAX_SPECIAL_SIGNATURES }
+        {
             return None;
         }
         let entry_word = words.entry(signature.clone()).or_default().clone();
@@ -147,7 +149,9 @@ impl Runtime {
             EntryKind::Frame { .. } if code.blind => return,
             EntryKind::Frame { ip, has_instance } => Shortcut::Frame { ip, has_instance },
             EntryKind::Engine { missing, .. } => Shortcut::Call { missing },
-            EntryKind::Direct(ref signature) => return function.state.lock().entry_words[signature].store(address, Ordering::Release),
+            EntryKind::Direct(ref signature) => {
+                return function.state.lock().entry_words[signature].store(address, Ordering::Release);
+            }
         };
         self.engine.set_shortcut(function.address, shortcut, address);
     }
@@ -159,7 +163,8 @@ impl Runtime {
             return Err(format!("its code was thrown away {MAX_DISCARDS} times"));
         }
         let trusting = !code.blind && discards < MAX_TRUSTING_DISCARDS;
-        let mut program = Compilation { runtime: self, code, trusting, profiles: FxHashMap::default(), callees: Vec::new() };
+        let mut program =
+            Compilation { runtime: self, code, trusting, profiles: FxHashMap::default(), callees: Vec::new() };
         let profile = program.profile(function.address).ok_or("it has been deleted")?;
         // Read once the code is a user of its function: dropping an assumption discards all users.
         let compiler = self.compiler.lock();
@@ -167,7 +172,8 @@ impl Runtime {
             counts_observed: compiler.counts_observed,
             errors_observed: compiler.errors_observed,
             valid_flag: code.valid.as_ptr().addr(),
-            stress: (self.settings.mode == Mode::Stress).then(|| (self.settings.seed, code.stress_counter.as_ptr().addr())),
+            stress: (self.settings.mode == Mode::Stress)
+                .then(|| (self.settings.seed, code.stress_counter.as_ptr().addr())),
         };
         drop(compiler);
 
@@ -194,11 +200,19 @@ impl Runtime {
         for included in notes.functions.iter().filter_map(|&address| self.find(address)) {
             let mut state = included.state.lock();
             state.compiled = true;
-            state.stepped = notes.stepped.iter().filter(|(owner, _)| *owner == included.address).map(|&(_, node)| node).collect();
+            state.stepped =
+                notes.stepped.iter().filter(|(owner, _)| *owner == included.address).map(|&(_, node)| node).collect();
         }
         let exit_counts = notes.exits.iter().map(|_| Default::default()).collect();
         let callees = program.callees;
-        code.built.get_or_init(|| Built { _module: module, address, exits: notes.exits, constants: notes.constants, exit_counts, callees });
+        code.built.get_or_init(|| Built {
+            _module: module,
+            address,
+            exits: notes.exits,
+            constants: notes.constants,
+            exit_counts,
+            callees,
+        });
         Ok(())
     }
 }

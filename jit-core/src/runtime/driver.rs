@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use super::Runtime;
 use super::function::{Code, Function};
 use super::settings::{Mode, SelfTest};
-use super::Runtime;
 use crate::bytecode::{Body, Op};
 use crate::engine::{Address, FINISHED, FrameData};
 use crate::translate::EntryKind;
@@ -60,7 +60,9 @@ impl Runtime {
             let decision = match body {
                 None => Decision::Interpret(i32::MAX),
                 Some(_) if !self.engine.has_stack_room() => Decision::Interpret(POLL_INTERVAL),
-                Some(body) if may_enter && body.entries.contains_key(&(data.ip as u32)) => self.decide(function, body, &data, &mut back_edges),
+                Some(body) if may_enter && body.entries.contains_key(&(data.ip as u32)) => {
+                    self.decide(function, body, &data, &mut back_edges)
+                }
                 Some(_) => Decision::Record,
             };
             may_enter = true;
@@ -81,7 +83,9 @@ impl Runtime {
                     }
                     self.engine.run_frame(frame, false);
                 }
-                (_, body) => self.record_step(function, body.expect("a function without a body is interpreted"), frame, &data),
+                (_, body) => {
+                    self.record_step(function, body.expect("a function without a body is interpreted"), frame, &data)
+                }
             }
         }
     }

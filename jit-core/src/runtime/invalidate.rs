@@ -44,7 +44,9 @@ impl Runtime {
     }
 
     fn forget_script(&self, compiler: &mut Compiler, script: Address) {
-        for function in compiler.dependents.remove(&script).into_iter().flatten().filter_map(|address| self.find(address)) {
+        for function in
+            compiler.dependents.remove(&script).into_iter().flatten().filter_map(|address| self.find(address))
+        {
             self.discard_users(compiler, &function);
             function.state.lock().feedback.forget_targets();
             if function.body.as_ref().is_some_and(|body| body.snapshot.script == script) {

@@ -11,7 +11,7 @@ use super::function::{Code, Function};
 use crate::engine::{Address, FrameData};
 use crate::feedback::ExitReason;
 use crate::translate::{EntryKind, Exit, FrameRecipe, SlotRecipe, Source};
-use crate::types::Types;
+use crate::types::{Type, Types};
 
 /// Failed guards that the first version of some code is allowed. Later ones get more, up to a limit.
 const FIRST_TOLERANCE: u32 = 3;
@@ -28,7 +28,8 @@ impl Runtime {
         });
         let mut next = || values.next().expect("the exit has a value for each part of its recipe");
         let depth = next() as i32;
-        let frames: SmallVec<[(Address, FrameData); 2]> = recipes.iter().map(|recipe| self.rebuild(recipe, &mut next)).collect();
+        let frames: SmallVec<[(Address, FrameData); 2]> =
+            recipes.iter().map(|recipe| self.rebuild(recipe, &mut next)).collect();
         for (recipe, &(frame, _)) in recipes.iter().zip(&frames) {
             if !recipe.linked {
                 self.engine.link_frame(frame);
@@ -92,16 +93,20 @@ impl Runtime {
             };
             match how {
                 SlotRecipe::Keep => {}
-                SlotRecipe::Default(ty) => self.engine.init_variant(variant, ty.unwrap_or_else(|| recipe.body.first_type(slot))),
+                SlotRecipe::Default(ty) => {
+                    self.engine.init_variant(variant, ty.unwrap_or_else(|| recipe.body.first_type(slot)))
+                }
                 SlotRecipe::Plain(ty) => {
                     let (lane, count) = ty.lanes().expect("the type is kept unboxed");
                     take(next, count, lane.bytes() as usize);
                     self.engine.copy_variant(variant, self.abi.tag(ty) as u32, &bytes, Types::POOLED.has(ty));
                 }
-                SlotRecipe::Boxed => {
+                SlotRecipe::Boxed | SlotRecipe::MaybeOwned => {
                     let tag = next() as u32;
                     take(next, 2, 8);
-                    self.engine.copy_variant(variant, tag, &bytes, false);
+                    if matches!(how, SlotRecipe::Boxed) || self.engine.type_at(variant) == Type::Nil {
+                        self.engine.copy_variant(variant, tag, &bytes, false);
+                    }
                 }
             }
         }
@@ -133,7 +138,10 @@ impl Runtime {
         let Some(owner) = code.function.upgrade() else { return false };
         if exit.reason == ExitReason::Callee {
             // Valid code means that its callees exist.
-            built.missing_callees().filter(|_| code.is_valid()).for_each(|(callee, kind)| self.request(&callee, kind, false));
+            built
+                .missing_callees()
+                .filter(|_| code.is_valid())
+                .for_each(|(callee, kind)| self.request(&callee, kind, false));
             return false;
         }
         let state = owner.state.lock();
@@ -146,8 +154,12 @@ impl Runtime {
         built.exit_counts[index].fetch_add(1, Ordering::Relaxed);
         if code.failures.fetch_add(1, Ordering::Relaxed) == tolerance {
             let mut blamed = Vec::new();
-            for (exit, _) in built.exits.iter().zip(&built.exit_counts).filter(|(_, count)| count.load(Ordering::Relaxed) > 0) {
-                let Some((function, _)) = self.culprit(exit).filter(|_| exit.reason != ExitReason::Unreached) else { continue };
+            for (exit, _) in
+                built.exits.iter().zip(&built.exit_counts).filter(|(_, count)| count.load(Ordering::Relaxed) > 0)
+            {
+                let Some((function, _)) = self.culprit(exit).filter(|_| exit.reason != ExitReason::Unreached) else {
+                    continue;
+                };
                 // Peeling and inlining give one site several exits.
                 if !blamed.contains(&(function.address, exit.node)) {
                     blamed.push((function.address, exit.node));

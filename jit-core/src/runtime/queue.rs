@@ -64,7 +64,9 @@ impl Runtime {
             let request = queue.requests.pop_front();
             queue.busy = request.is_some();
             match request {
-                Some((function, kind, blind)) => parking_lot::MutexGuard::unlocked(&mut queue, || self.compile(function, kind, blind)),
+                Some((function, kind, blind)) => {
+                    parking_lot::MutexGuard::unlocked(&mut queue, || self.compile(function, kind, blind))
+                }
                 None => {
                     self.queue.changed.notify_all();
                     self.queue.changed.wait(&mut queue);

@@ -25,7 +25,8 @@ impl Runtime {
 
     /// Notes the types in a frame's slots. Returns whether any is new.
     pub(super) fn observe_entry(&self, feedback: &mut Feedback, body: &Body, frame: &FrameData) -> bool {
-        let seen = feedback.entries.entry(frame.ip as u32).or_insert_with(|| vec![Types::NONE; body.snapshot.stack_size]);
+        let seen =
+            feedback.entries.entry(frame.ip as u32).or_insert_with(|| vec![Types::NONE; body.snapshot.stack_size]);
         let mut changed = false;
         for (slot, types) in seen.iter_mut().enumerate() {
             let ty = self.types_at(self.address_of(body, frame, Place::Slot(slot)));
@@ -66,7 +67,9 @@ impl Runtime {
 
     pub(super) fn record_outputs(&self, function: &Function, body: &Body, node: &Node, frame: &FrameData) {
         let feedback = &mut function.state.lock().feedback;
-        for operand in node.operands.iter().filter(|operand| operand.is_output() && matches!(operand.place, Place::Slot(_))) {
+        for operand in
+            node.operands.iter().filter(|operand| operand.is_output() && matches!(operand.place, Place::Slot(_)))
+        {
             let written = self.types_at(self.address_of(body, frame, operand.place));
             feedback.operands[operand.at] = feedback.operands[operand.at].or(written);
         }
@@ -78,12 +81,21 @@ impl Runtime {
         if matches!(node.op, Op::SetKeyed | Op::SetNamed) && self.types_at(base).within(Types::SHARED) {
             return if node.op == Op::SetKeyed { self.engine.element_address(base?, addresses[1]?) } else { None };
         }
-        let changed = node.operands.iter().position(|operand| operand.role != Role::Read && matches!(operand.place, Place::Member(_)))?;
+        let changed = node
+            .operands
+            .iter()
+            .position(|operand| operand.role != Role::Read && matches!(operand.place, Place::Member(_)))?;
         addresses[changed]
     }
 
     /// Notes what the node's name means on its receiver. Returns the member that it is about to overwrite, if any.
-    fn record_receiver(&self, function: &Arc<Function>, body: &Body, index: usize, data: &FrameData) -> Option<Address> {
+    fn record_receiver(
+        &self,
+        function: &Arc<Function>,
+        body: &Body,
+        index: usize,
+        data: &FrameData,
+    ) -> Option<Address> {
         let (access, place, name) = body.nodes[index].access()?;
         let variant = self.address_of(body, data, place)?;
         let receiver = match access {
@@ -105,7 +117,11 @@ impl Runtime {
                 let mut compiler = self.compiler.lock();
                 let resolution = Arc::new(self.engine.resolve(function.address, access, variant, name));
                 resolution.scripts.iter().for_each(|&script| compiler.depend(function, script));
-                function.state.lock().feedback.sites[index].targets.push(Target { receiver, resolution: resolution.clone(), count: 1 });
+                function.state.lock().feedback.sites[index].targets.push(Target {
+                    receiver,
+                    resolution: resolution.clone(),
+                    count: 1,
+                });
                 // The callee's feedback is needed as soon as the caller's.
                 if let Action::Function(callee) = resolution.action {
                     self.adopt_function(&mut compiler, callee);

@@ -59,7 +59,8 @@ impl Report {
 
     pub fn write(&self, path: &Path) -> Result<(), String> {
         let json = serde_json::to_string_pretty(self).map_err(|error| error.to_string())?;
-        std::fs::write(path, json + "\n").map_err(|error| format!("cannot write the JIT report to {}: {error}", path.display()))
+        std::fs::write(path, json + "\n")
+            .map_err(|error| format!("cannot write the JIT report to {}: {error}", path.display()))
     }
 }
 

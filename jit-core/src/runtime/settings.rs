@@ -1,7 +1,7 @@
 //! The switches, read from the environment.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -40,8 +40,8 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// An empty variable counts as unset.
-    pub fn read(variable: impl Fn(&str) -> Option<OsString>) -> Result<Self, String> {
+    /// An empty variable counts as unset. A relative path starts in `launch_folder`.
+    pub fn read(variable: impl Fn(&str) -> Option<OsString>, launch_folder: &Path) -> Result<Self, String> {
         let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
         let text = |name: &str| variable(name).map(|value| value.to_string_lossy().into_owned());
         let modes = [("off", Mode::Off), ("on", Mode::On), ("eager", Mode::Eager), ("stress", Mode::Stress)];
@@ -59,8 +59,7 @@ impl Settings {
         Ok(Self {
             mode,
             background: flag("GDSCRIPT_JIT_THREAD")?.unwrap_or(mode == Mode::On),
-            // The engine has moved into the project's folder by now; the shell's `PWD` has not.
-            report: variable("GDSCRIPT_JIT_REPORT").map(|path| PathBuf::from(variable("PWD").unwrap_or_default()).join(path)),
+            report: variable("GDSCRIPT_JIT_REPORT").map(|path| launch_folder.join(path)),
             self_test: choose("GDSCRIPT_JIT_TEST", text, &self_tests)?,
             dump: text("GDSCRIPT_JIT_DUMP"),
             seed: seed.transpose()?.unwrap_or(0),
@@ -74,7 +73,11 @@ impl Settings {
     }
 }
 
-fn choose<T: Copy>(name: &str, text: impl Fn(&str) -> Option<String>, choices: &[(&str, T)]) -> Result<Option<T>, String> {
+fn choose<T: Copy>(
+    name: &str,
+    text: impl Fn(&str) -> Option<String>,
+    choices: &[(&str, T)],
+) -> Result<Option<T>, String> {
     let Some(given) = text(name) else { return Ok(None) };
     let found = choices.iter().find(|(choice, _)| *choice == given).map(|&(_, value)| Some(value));
     found.ok_or_else(|| {
@@ -88,17 +91,20 @@ mod tests {
     use super::*;
 
     fn with_mode(value: &str) -> Result<Settings, String> {
-        Settings::read(|name| (name == "GDSCRIPT_JIT").then(|| value.into()))
+        Settings::read(|name| (name == "GDSCRIPT_JIT").then(|| value.into()), Path::new(""))
     }
 
     #[test]
     fn an_unset_or_empty_mode_is_on() {
-        assert_eq!(Settings::read(|_| None).unwrap().mode, Mode::On);
+        assert_eq!(Settings::read(|_| None, Path::new("")).unwrap().mode, Mode::On);
         assert_eq!(with_mode("").unwrap().mode, Mode::On);
     }
 
     #[test]
     fn an_unknown_mode_is_an_error_that_lists_the_modes() {
-        assert_eq!(with_mode("fast").unwrap_err(), r#"GDSCRIPT_JIT is "fast"; it must be one of: off, on, eager, stress"#);
+        assert_eq!(
+            with_mode("fast").unwrap_err(),
+            r#"GDSCRIPT_JIT is "fast"; it must be one of: off, on, eager, stress"#
+        );
     }
 }

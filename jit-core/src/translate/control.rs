@@ -6,8 +6,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use ssa_backend::{BinOp, Cond, Value};
 
 use super::merge::{Edge, Shape};
-use super::{MAX_INSTRUCTIONS, Translator, alias};
 use super::state::{Content, Val};
+use super::{MAX_INSTRUCTIONS, Translator, alias};
 use crate::bytecode::{Iterable, Node, Op, Place, Role};
 use crate::feedback::ExitReason;
 use crate::types::Type;
@@ -100,7 +100,8 @@ impl Translator<'_> {
             let successor = &profile.body.nodes[next];
             next == index + 1 && successor.predecessors == 1 && successor.op != Op::LoopHead
         };
-        let open = flow == Flow::Next && node.next.is_some_and(|next| follows(next) && !self.frame().pending.contains_key(&next));
+        let open = flow == Flow::Next
+            && node.next.is_some_and(|next| follows(next) && !self.frame().pending.contains_key(&next));
         if open {
             self.arrive(index + 1);
         } else {

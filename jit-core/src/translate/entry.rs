@@ -32,7 +32,10 @@ impl Argument {
     pub(super) fn form(self) -> Form {
         match self.ty {
             Some(ty) if ty.lanes().is_some() => Form::Plain(ty),
-            ty => Form::Boxed(ty.map_or(Types::ALL, Types::from), if self.from_heap { Owner::Heap } else { Owner::Lasting }),
+            ty => Form::Boxed(
+                ty.map_or(Types::ALL, Types::from),
+                if self.from_heap { Owner::Heap } else { Owner::Lasting },
+            ),
         }
     }
 }
@@ -62,7 +65,9 @@ impl EntryKind {
             Self::Engine { .. } => vec![Ty::I64; 4],
             Self::Direct(signature) => {
                 let mut types = vec![Ty::I64; 2 + usize::from(signature.this.is_some())];
-                types.extend(signature.this.iter().chain(&signature.arguments).flat_map(|argument| argument.form().registers()));
+                types.extend(
+                    signature.this.iter().chain(&signature.arguments).flat_map(|argument| argument.form().registers()),
+                );
                 types
             }
         }
@@ -114,7 +119,7 @@ impl Translator<'_> {
         if has_instance {
             // Self is a null object while it is being deleted.
             let own = self.slot_value(first + SELF_SLOT);
-            let object = self.guard_types(&own, Type::Object.into()).and_then(Val::into_boxed);
+            let object = self.guard_types(&own, Type::Object.into()).and_then(Val::inbits_of);
             this = object.map(|object| This { object, instance, script });
         }
         let frame = self.frame_mut();
@@ -183,14 +188,20 @@ impl Translator<'_> {
                 values.push(value);
             }
         }
-        let this = signature.this.and_then(|_| values.remove(0).into_boxed()).map(|object| {
+        let this = signature.this.and_then(|_| values.remove(0).inbits_of()).map(|object| {
             let script = self.load_word(parameters[2], self.layout().instance_script, alias::FIXED);
             This { object, instance: parameters[2], script }
         });
         self.begin_root_call(profile, this, values, parameters[0])
     }
 
-    fn begin_root_call(&mut self, profile: &Arc<Profile>, this: Option<This>, arguments: Vec<Val>, result: Value) -> usize {
+    fn begin_root_call(
+        &mut self,
+        profile: &Arc<Profile>,
+        this: Option<This>,
+        arguments: Vec<Val>,
+        result: Value,
+    ) -> usize {
         let call = Call { profile: profile.clone(), this, arguments, locked_id: self.int(0), delivery: None };
         self.begin_call(call, Cell::new(Pointer::to(result), alias::AREA));
         0

@@ -23,6 +23,8 @@ pub enum SlotRecipe {
     Plain(Type),
     /// From a tag and two words, which need a count.
     Boxed,
+    /// As `Boxed` if the memory holds null, and otherwise as `Keep`.
+    MaybeOwned,
 }
 
 /// An exit's values are the root's depth and then, for each frame: the address of its `GdjitFrame`;
@@ -90,7 +92,11 @@ impl Translator<'_> {
             values.push(frame.descriptor);
             if !frame.vm_owned {
                 values.extend([frame.instance, frame.class, frame.members].map(Pointer::to));
-                values.extend([self.cells[frame.result_slot()].pointer, Pointer::to(frame.locked_id), Pointer::to(frame.defarg)]);
+                values.extend([
+                    self.cells[frame.result_slot()].pointer,
+                    Pointer::to(frame.locked_id),
+                    Pointer::to(frame.defarg),
+                ]);
             }
             values.push(Pointer::to(match self.state.content(frame.line_slot()) {
                 Content::Held(line) => line.parts()[0],
@@ -102,11 +108,16 @@ impl Translator<'_> {
                 Content::Dead(ty) => SlotRecipe::Default(*ty),
                 Content::Held(value) => {
                     values.extend(value.parts().into_iter().map(Pointer::to));
-                    if let Val::Plain(plain) = value { SlotRecipe::Plain(plain.ty) } else { SlotRecipe::Boxed }
+                    match value {
+                        Val::Plain(plain) => SlotRecipe::Plain(plain.ty),
+                        Val::Boxed(_) if self.state.slots[slot].maybe_owned => SlotRecipe::MaybeOwned,
+                        Val::Boxed(_) => SlotRecipe::Boxed,
+                    }
                 }
             };
             let (body, innermost) = (&frame.profile.body, index + 1 == self.frames.len());
-            let resume_at = if innermost { frame.resume_at } else { body.nodes[frame.node].next.expect("calls return") };
+            let resume_at =
+                if innermost { frame.resume_at } else { body.nodes[frame.node].next.expect("calls return") };
             frames.push(FrameRecipe {
                 function: frame.profile.function,
                 body: body.clone(),

@@ -121,7 +121,10 @@ impl Translator<'_> {
 
     pub fn push_slots(&mut self, stack: Pointer, alias: Alias, content: Content, line: Value) {
         for index in 0..self.frame().slot_count() - 1 {
-            self.push_temporary(Cell::new(stack.plus(index as i32 * self.layout().variant_bytes), alias), content.clone());
+            self.push_temporary(
+                Cell::new(stack.plus(index as i32 * self.layout().variant_bytes), alias),
+                content.clone(),
+            );
         }
         // The line is never in memory as a Variant.
         self.push_temporary(Cell::new(stack, alias), Content::Held(Val::scalar(Type::Int, line)));
@@ -207,7 +210,8 @@ impl Translator<'_> {
             return;
         }
         let (layout, frame) = (self.layout(), &self.frames[index]);
-        let (descriptor, result, profile) = (frame.descriptor, self.cells[frame.result_slot()].pointer, frame.profile.clone());
+        let (descriptor, result, profile) =
+            (frame.descriptor, self.cells[frame.result_slot()].pointer, frame.profile.clone());
         let fields = [
             (Access::I64, layout.frame_instance, frame.instance),
             (Access::I64, layout.frame_script, frame.class),

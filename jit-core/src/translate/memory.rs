@@ -14,7 +14,9 @@ use crate::types::{Lane, Type, Types};
 const CONTAINERS: Types = Types::SHARED.without(Types::of(&[Type::Object]));
 const TWO_WORDS: Types = {
     use Type::*;
-    Types::of(&[Rect2, Rect2i, Vector3, Vector3i, Vector4, Vector4i, Plane, Quaternion, Color, Object, Callable, Signal])
+    Types::of(&[
+        Rect2, Rect2i, Vector3, Vector3i, Vector4, Vector4i, Plane, Quaternion, Color, Object, Callable, Signal,
+    ])
 };
 
 pub fn word_count(types: Types) -> usize {
@@ -119,7 +121,14 @@ impl Translator<'_> {
     /// Lays the value out in scratch space, as its C++ type.
     pub fn spill_raw(&mut self, value: &Unboxed) -> Pointer {
         let pointer = self.scratch_for(value.ty);
-        self.store_lanes(pointer, lanes_of(value.ty).0, &value.lanes, alias::AREA);
+        // The engine copies a pair of lanes as one word, and a load that spans two stores waits for both.
+        if matches!(value.ty, Type::Vector2 | Type::Vector2i | Type::Vector3) {
+            let [low, _] = self.bits_of(&Val::Plain(value.clone())).words;
+            self.store_at(Access::I64, pointer, low, alias::AREA);
+            self.store_lanes(pointer.plus(8), Lane::F32, &value.lanes[2..], alias::AREA);
+        } else {
+            self.store_lanes(pointer, lanes_of(value.ty).0, &value.lanes, alias::AREA);
+        }
         pointer
     }
 
@@ -149,7 +158,12 @@ impl Translator<'_> {
         for (i, word) in words.iter_mut().enumerate().take(word_count(types)) {
             *word = self.load_word(payload.base, payload.offset + 8 * i as i32, cell.payload);
         }
-        Val::Boxed(Boxed { types, tag, words, owner: if types.within(Types::TRIVIAL) { Owner::Lasting } else { owner } })
+        Val::Boxed(Boxed {
+            types,
+            tag,
+            words,
+            owner: if types.within(Types::TRIVIAL) { Owner::Lasting } else { owner },
+        })
     }
 
     pub fn guard_cell(&mut self, cell: Cell, possible: Types, wanted: Types) {
@@ -175,7 +189,12 @@ impl Translator<'_> {
             }
             Val::Plain(plain) => self.store_lanes(payload, lanes_of(plain.ty).0, &plain.lanes, cell.payload),
             Val::Boxed(boxed) => {
-                self.store_lanes(payload, Lane::I64, &boxed.words[..word_count(boxed.types)], cell.with_handle(cell.payload));
+                self.store_lanes(
+                    payload,
+                    Lane::I64,
+                    &boxed.words[..word_count(boxed.types)],
+                    cell.with_handle(cell.payload),
+                );
             }
         }
     }
@@ -201,7 +220,8 @@ impl Translator<'_> {
             let address = t.address(cell.pointer);
             // Only a pooled value's bits change.
             let writes = if value.types().meets(Types::POOLED) { cell.payload | alias::POOL } else { Alias::NONE };
-            let effects = Effects { reads: cell.aliases() | alias::AREA | alias::POOL, writes: writes | alias::RUNTIME };
+            let effects =
+                Effects { reads: cell.aliases() | alias::AREA | alias::POOL, writes: writes | alias::RUNTIME };
             t.call(t.helpers().retain, &[address], effects);
         });
     }
@@ -225,7 +245,7 @@ impl Translator<'_> {
     }
 
     /// The bits of a value. An unboxed one must not be pooled.
-    pub fn to_boxed(&mut self, value: &Val) -> Boxed {
+    pub fn bits_of(&mut self, value: &Val) -> Boxed {
         let plain = match value {
             Val::Boxed(boxed) => return boxed.clone(),
             Val::Plain(plain) => plain,
@@ -309,7 +329,10 @@ impl Translator<'_> {
             return Val::Boxed(Boxed { types: ty.into(), tag: self.tag(ty), words, owner });
         };
         let size = lane.bytes() as usize;
-        Val::Plain(Unboxed { ty, lanes: (0..count).map(|i| self.lane_constant(lane, constant.bits(i * size, size))).collect() })
+        Val::Plain(Unboxed {
+            ty,
+            lanes: (0..count).map(|i| self.lane_constant(lane, constant.bits(i * size, size))).collect(),
+        })
     }
 
     fn lane_constant(&mut self, lane: Lane, bits: u64) -> Value {

@@ -21,12 +21,14 @@ pub enum Form {
     Dead(Option<Type>),
     Plain(Type),
     Boxed(Types, Owner),
+    MaybeOwned(Types),
     Owned(Types),
 }
 
 impl Form {
-    fn of(content: &Content) -> Self {
-        match content {
+    fn of(slot: &Slot) -> Self {
+        match &slot.content {
+            content if slot.maybe_owned => Self::MaybeOwned(content.types()),
             Content::Dead(ty) => Self::Dead(*ty),
             Content::Held(Val::Plain(plain)) => Self::Plain(plain.ty),
             Content::Held(Val::Boxed(boxed)) => Self::Boxed(boxed.types, boxed.owner),
@@ -40,7 +42,7 @@ impl Form {
             Self::Dead(None) => Self::Plain(Type::Nil).as_bits(),
             Self::Dead(Some(ty)) | Self::Plain(ty) => (ty.into(), Types::TRIVIAL.has(ty).then_some(Owner::Lasting)),
             Self::Boxed(types, owner) => (types, Some(owner)),
-            Self::Owned(types) => (types, None),
+            Self::MaybeOwned(types) | Self::Owned(types) => (types, None),
         }
     }
 
@@ -53,16 +55,26 @@ impl Form {
             (Self::Dead(_), Self::Dead(_)) if left == right => Self::Plain(Type::Nil),
             _ => match (left_owner, right_owner) {
                 (Some(a), Some(b)) => Self::Boxed(left.or(right), if a == b { a } else { Owner::Heap }),
+                _ if self.spares_counts(other) || other.spares_counts(self) => Self::MaybeOwned(left.or(right)),
                 _ => Self::Owned(left.or(right)),
             },
         }
+    }
+
+    /// Whether joining the two as `MaybeOwned` is possible, and saves this edge a count.
+    fn spares_counts(self, other: Self) -> bool {
+        let borrows =
+            matches!(self, Self::Boxed(types, _) | Self::MaybeOwned(types) if types.meets(Types::HOLDING_OBJECTS));
+        borrows && (other.as_bits().1.is_some() || matches!(other, Self::MaybeOwned(_) | Self::Owned(_)))
     }
 
     /// The types of the registers that carry a value of this form.
     pub fn registers(self) -> SmallVec<[Ty; 4]> {
         match self {
             Self::Plain(ty) => SmallVec::from_elem(register_type(lanes_of(ty).0), lanes_of(ty).1),
-            Self::Boxed(types, _) => SmallVec::from_elem(Ty::I64, usize::from(types.len() > 1) + word_count(types)),
+            Self::Boxed(types, _) | Self::MaybeOwned(types) => {
+                SmallVec::from_elem(Ty::I64, usize::from(types.len() > 1) + word_count(types))
+            }
             Self::Dead(_) | Self::Owned(_) => SmallVec::new(),
         }
     }
@@ -80,7 +92,7 @@ pub struct Shape {
 impl Shape {
     pub fn of(state: &State) -> Self {
         Self {
-            forms: state.slots.iter().map(|slot| Form::of(&slot.content)).collect(),
+            forms: state.slots.iter().map(Form::of).collect(),
             varies: vec![false; state.slots.len()],
             frames: state.frames.clone(),
         }
@@ -93,14 +105,16 @@ impl Shape {
     /// Widens the shape to cover `state`, whose registers are compared with those of `first`.
     pub fn cover(&mut self, state: &State, first: &State, in_loop: bool) {
         for (index, slot) in state.slots.iter().enumerate() {
-            let form = self.forms[index].join(Form::of(&slot.content));
-            self.varies[index] |= slot.content != *first.content(index) || form != Form::of(&slot.content);
+            let form = self.forms[index].join(Form::of(slot));
+            self.varies[index] |= form != Form::of(&first.slots[index]);
+            self.varies[index] |= slot.content != *first.content(index) || form != Form::of(slot);
             self.forms[index] = form;
         }
         for (frame, other) in self.frames.iter_mut().zip(&state.frames) {
             frame.linked |= other.linked;
             // A loop that needs the description gets it once, before it starts.
-            frame.described = frame.linked || if in_loop { frame.described || other.described } else { frame.described && other.described };
+            frame.described = frame.linked
+                || if in_loop { frame.described || other.described } else { frame.described && other.described };
         }
     }
 
@@ -147,7 +161,9 @@ impl Translator<'_> {
         }
         self.place_in_shape(label, &shape, &first);
         self.state.unchecked = unchecked;
-        for (slot, known) in self.state.slots.iter_mut().zip(memory.unwrap_or_default()) {
+        for (slot, known) in
+            self.state.slots.iter_mut().zip(memory.unwrap_or_default()).filter(|(slot, _)| !slot.maybe_owned)
+        {
             (slot.tag, slot.stored) = (known.tag, known.stored);
         }
     }
@@ -168,9 +184,16 @@ impl Translator<'_> {
         }
         let mut values = Vec::new();
         for (slot, form) in shape.varying() {
+            if matches!(form, Form::MaybeOwned(_)) && self.state.is_free(slot) {
+                self.expose_tag(slot, Type::Nil);
+            }
             match (form, self.state.content(slot).clone()) {
                 (Form::Owned(_), _) => self.own(slot),
                 (Form::Dead(_), _) => {}
+                (Form::MaybeOwned(_), Content::Owned(types)) => {
+                    let bits = self.load_bits(self.cells[slot], types);
+                    values.extend(self.registers_of(&bits, form));
+                }
                 (_, Content::Held(value)) => values.extend(self.registers_of(&value, form)),
                 (_, content) => {
                     let filler = self.filler(content.types().single().expect("a dead slot has one type"));
@@ -182,8 +205,8 @@ impl Translator<'_> {
     }
 
     pub fn registers_of(&mut self, value: &Val, form: Form) -> SmallVec<[Value; 4]> {
-        let Form::Boxed(types, _) = form else { return value.parts() };
-        let parts = Val::Boxed(self.to_boxed(value)).parts();
+        let (Form::Boxed(types, _) | Form::MaybeOwned(types)) = form else { return value.parts() };
+        let parts = Val::Boxed(self.bits_of(value)).parts();
         parts[usize::from(types.len() == 1)..=word_count(types)].into()
     }
 
@@ -193,7 +216,10 @@ impl Translator<'_> {
         match form {
             Form::Dead(ty) => Content::Dead(ty),
             Form::Owned(types) => Content::Owned(types),
-            Form::Plain(ty) => Content::Held(Val::Plain(Unboxed { ty, lanes: (0..lanes_of(ty).1).map(|_| next()).collect() })),
+            Form::Plain(ty) => {
+                Content::Held(Val::Plain(Unboxed { ty, lanes: (0..lanes_of(ty).1).map(|_| next()).collect() }))
+            }
+            Form::MaybeOwned(types) => self.content_from(Form::Boxed(types, Owner::Heap), registers),
             Form::Boxed(types, owner) => {
                 let tag = types.single().map_or_else(&mut next, |ty| self.tag(ty));
                 let words = [next(), if word_count(types) == 2 { next() } else { self.int(0) }];
@@ -212,6 +238,9 @@ impl Translator<'_> {
         };
         for (slot, form) in shape.varying() {
             self.state.slots[slot].content = self.content_from(form, &mut phis);
+        }
+        for (slot, form) in self.state.slots.iter_mut().zip(&shape.forms) {
+            slot.maybe_owned = matches!(form, Form::MaybeOwned(_));
         }
     }
 }

@@ -167,7 +167,8 @@ impl Translator<'_> {
     /// After `place[i] = x` the VM stores a packed array back where it came from, which changes nothing.
     fn written_back<'v>(&self, value: &'v Val) -> Option<&'v Boxed> {
         let (frame, site) = (self.frame(), self.site());
-        let follows_store = matches!(frame.profile.body.nodes[frame.node.checked_sub(1)?].op, Op::JumpIfShared | Op::SetKeyed);
+        let follows_store =
+            matches!(frame.profile.body.nodes[frame.node.checked_sub(1)?].op, Op::JumpIfShared | Op::SetKeyed);
         let Val::Boxed(array) = value else { return None };
         (follows_store && site.failures == 0 && Types::PACKED.has(array.types.single()?)).then_some(array)
     }
@@ -198,7 +199,7 @@ impl Translator<'_> {
     pub fn result_slot(&mut self, node: &Node, output: Option<usize>) -> usize {
         let is_input = |slot| node.inputs().any(|index| self.slot_of(node, index) == Some(slot));
         match output {
-            Some(slot) if !self.state.owns(slot) && !is_input(slot) => {
+            Some(slot) if self.state.is_free(slot) && !is_input(slot) => {
                 self.state.set(slot, Content::Dead(None));
                 slot
             }

@@ -5,10 +5,10 @@
 //! that could reach the heap, every borrower from the heap is *protected*. So each value dies exactly
 //! when the VM would have dropped its last count.
 
-use ssa_backend::{Alias, Effects};
+use ssa_backend::{Alias, Effects, Value};
 
 use super::memory::Cell;
-use super::state::{Content, Owner, Slot, Val};
+use super::state::{Boxed, Content, Owner, Slot, Val};
 use super::{Translator, alias};
 use crate::bytecode::Live;
 use crate::types::{Type, Types};
@@ -43,7 +43,11 @@ impl Translator<'_> {
             Content::Dead(Some(ty)) => {
                 let address = self.address(self.cells[slot].pointer);
                 let arguments = [address, self.tag(ty)];
-                self.call(self.helpers().init, &arguments, Effects { reads: Alias::NONE, writes: self.cells[slot].aliases() });
+                self.call(
+                    self.helpers().init,
+                    &arguments,
+                    Effects { reads: Alias::NONE, writes: self.cells[slot].aliases() },
+                );
                 self.state.set(slot, Content::Owned(ty.into()));
                 self.slot_value(slot)
             }
@@ -61,8 +65,18 @@ impl Translator<'_> {
                 if types.within(Types::TRIVIAL) {
                     let value = self.load_cell(cell, types, Owner::Lasting);
                     self.state.change_owner(Owner::Slot(slot), Owner::Lasting);
-                    self.state.slots[slot] = Slot { content: Content::Held(value), tag: types.single(), stored: true };
+                    self.state.slots[slot] =
+                        Slot { content: Content::Held(value), tag: types.single(), stored: true, maybe_owned: false };
                 }
+            }
+            Content::Held(value)
+                if self.state.slots[slot].maybe_owned && !value.types().and(wanted).meets(Types::HOLDING_OBJECTS) =>
+            {
+                if !value.types().and(wanted).within(Types::TRIVIAL) {
+                    self.own(slot);
+                    return self.narrow(slot, wanted);
+                }
+                self.state.slots[slot] = Slot::new(Content::Held(self.guard_types(&value, wanted)?));
             }
             Content::Held(value) => {
                 let value = self.guard_types(&value, wanted)?;
@@ -79,6 +93,7 @@ impl Translator<'_> {
     pub fn expose(&mut self, slot: usize) {
         let value = match self.state.content(slot).clone() {
             Content::Owned(_) => return,
+            Content::Held(_) if self.state.slots[slot].maybe_owned => return self.own(slot),
             Content::Held(_) if self.state.slots[slot].stored => return,
             Content::Held(value) => value,
             Content::Dead(ty) => {
@@ -114,12 +129,40 @@ impl Translator<'_> {
 
     /// Makes the slot's memory a Variant that the engine may change or release.
     pub fn own(&mut self, slot: usize) {
-        self.expose(slot);
-        if let Content::Held(value) = self.state.content(slot).clone() {
-            self.retain(self.cells[slot], &value);
+        let cell = self.cells[slot];
+        match self.state.content(slot).clone() {
+            Content::Held(value) if self.state.slots[slot].maybe_owned => {
+                let lacks_count = self.holds_null(cell);
+                self.when(lacks_count, false, |t| {
+                    t.store_bits(cell, &value);
+                    t.retain(cell, &value);
+                });
+            }
+            Content::Held(value) => {
+                self.expose(slot);
+                self.retain(cell, &value);
+            }
+            _ => self.expose(slot),
         }
         let types = self.state.content(slot).types();
         self.state.slots[slot] = Slot::new(Content::Owned(types));
+    }
+
+    fn holds_null(&mut self, cell: Cell) -> Value {
+        let tag = self.load_tag(cell);
+        self.tag_is(tag, Types::ALL, Type::Nil.into())
+    }
+
+    /// Makes the slots that borrow these very bits from the heap borrow them from this owned slot.
+    /// A pooled value gets other bits when it is given a count, so that cannot be shared.
+    fn share_count(&mut self, slot: usize, boxed: &Boxed) {
+        for other in
+            self.state.slots.iter_mut().filter(|other| !other.maybe_owned).filter_map(|other| other.content.borrowed())
+        {
+            if other == boxed && !boxed.types.meets(Types::POOLED) {
+                other.owner = Owner::Slot(slot);
+            }
+        }
     }
 
     /// Gives a count to each value of these types that is borrowed from the heap.
@@ -130,14 +173,7 @@ impl Translator<'_> {
                 continue;
             }
             self.own(slot);
-            // One count serves all copies. A pooled value has been copied, so its bits are no longer the same.
-            if !boxed.types.meets(Types::POOLED) {
-                for other in self.state.slots.iter_mut().filter_map(|other| other.content.borrowed()) {
-                    if *other == boxed {
-                        other.owner = Owner::Slot(slot);
-                    }
-                }
-            }
+            self.share_count(slot, &boxed);
         }
     }
 
@@ -171,17 +207,23 @@ impl Translator<'_> {
         if types.within(Types::TRIVIAL) {
             return;
         }
-        let effects = self.before_release(cell, types);
         let needed = if types.meets(Types::TRIVIAL) || types == Type::Object.into() {
             let value = self.load_cell(cell, types, Owner::Heap);
             self.needs_count(&value)
         } else {
             self.int(1)
         };
-        self.when(needed, false, |t| {
+        let mut edges = Vec::new();
+        let may_skip = self.branch_off(needed, |t| {
+            let effects = t.before_release(cell, types);
             let arguments = [t.address(cell.pointer), t.current_depth()];
             t.call(t.helpers().release, &arguments, effects);
+            edges.push(t.park());
         });
+        if may_skip {
+            edges.push(self.park());
+        }
+        self.merge(edges);
     }
 
     /// Passes an owned slot's count to a slot that borrows from it, if there is one.
@@ -208,6 +250,21 @@ impl Translator<'_> {
     }
 
     pub fn replace(&mut self, slot: usize, content: Content) {
+        if let (Content::Held(Val::Boxed(boxed)), true) =
+            (self.state.content(slot).clone(), self.state.slots[slot].maybe_owned)
+        {
+            let lacks_count = self.holds_null(self.cells[slot]);
+            let mut edges = Vec::new();
+            self.branch_off(lacks_count, |t| {
+                t.state.slots[slot] = Slot { tag: Some(Type::Nil), ..Slot::new(content.clone()) };
+                edges.push(t.park());
+            });
+            self.state.slots[slot] = Slot::new(Content::Owned(boxed.types));
+            self.share_count(slot, &boxed);
+            self.replace(slot, content);
+            edges.push(self.park());
+            return self.merge(edges);
+        }
         self.hand_over(slot);
         let Content::Owned(types) = *self.state.content(slot) else { return self.state.set(slot, content) };
         let mut cell = self.cells[slot];
@@ -255,7 +312,7 @@ impl Translator<'_> {
         let old = if old.meets(Types::HOLDING_OBJECTS) { Types::ALL } else { old.or(Types::TRIVIAL) };
         self.guard_cell(cell, Types::ALL, old);
         let mut effects = self.before_release(cell, old);
-        effects.writes = effects.writes | alias::POOL;
+        effects.writes |= alias::POOL;
         let helper = match order {
             StoreOrder::Assignment => self.helpers().assign,
             StoreOrder::ArrayElement => self.helpers().assign_element,

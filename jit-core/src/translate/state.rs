@@ -1,6 +1,6 @@
 //! Where each slot's value is.
 //!
-//! Invariant: a slot's memory needs releasing exactly when its content is [`Content::Owned`].
+//! Invariant: a slot's memory needs releasing only if its content is [`Content::Owned`], or it is [`Slot::maybe_owned`].
 
 use smallvec::SmallVec;
 use ssa_backend::Value;
@@ -80,7 +80,7 @@ impl Val {
         }
     }
 
-    pub fn into_boxed(self) -> Option<Boxed> {
+    pub fn inbits_of(self) -> Option<Boxed> {
         match self {
             Self::Plain(_) => None,
             Self::Boxed(boxed) => Some(boxed),
@@ -129,11 +129,14 @@ pub struct Slot {
     pub tag: Option<Type>,
     /// Whether that memory has the bits of the `Held` value.
     pub stored: bool,
+    /// The value is borrowed from the heap, and the memory holds either null or the value with a count.
+    /// This is what a merge makes of an edge that has protected the value and one that has not.
+    pub maybe_owned: bool,
 }
 
 impl Slot {
     pub fn new(content: Content) -> Self {
-        Self { content, tag: None, stored: false }
+        Self { content, tag: None, stored: false, maybe_owned: false }
     }
 }
 
@@ -164,9 +167,15 @@ impl State {
         matches!(self.content(slot), Content::Owned(_))
     }
 
+    /// Whether the slot's memory can be overwritten without a release.
+    pub fn is_free(&self, slot: usize) -> bool {
+        !self.owns(slot) && !self.slots[slot].maybe_owned
+    }
+
     /// Describes the slot anew, without any code.
     pub fn set(&mut self, slot: usize, content: Content) {
         let slot = &mut self.slots[slot];
+        assert!(!slot.maybe_owned, "the slot's count would be lost");
         if let Content::Owned(types) = slot.content {
             slot.tag = types.single();
         }

@@ -17,7 +17,8 @@ impl Translator<'_> {
         if node.op == Op::Await {
             (self.frame().first_slot + FIRST_LOCAL..self.frame().line_slot()).for_each(|slot| self.own(slot));
         }
-        let changed: Vec<(usize, Types)> = (0..node.operands.len()).filter_map(|index| self.prepare_change(node, index)).collect();
+        let changed: Vec<(usize, Types)> =
+            (0..node.operands.len()).filter_map(|index| self.prepare_change(node, index)).collect();
         for index in node.inputs() {
             if let Some(slot) = self.slot_of(node, index) {
                 self.expose(slot);
@@ -65,7 +66,9 @@ impl Translator<'_> {
         let (slot, role) = (self.slot_of(node, index)?, node.operands[index].role);
         let types = self.state.content(slot).types();
         let iterates = matches!(node.op, Op::IterateBegin(_) | Op::Iterate(_));
-        if matches!(role, Role::Read | Role::Ignored) || (role == Role::Mutate && !iterates && types.within(Types::SHARED)) {
+        if matches!(role, Role::Read | Role::Ignored)
+            || (role == Role::Mutate && !iterates && types.within(Types::SHARED))
+        {
             return None;
         }
         // A loop that ends leaves its variable as it was.
@@ -75,7 +78,11 @@ impl Translator<'_> {
             if !self.state.owns(slot) {
                 // A failed instruction of a release build writes nothing, and the temporary is used as it is.
                 let ty = self.frame().profile.body.first_type(slot - self.frame().first_slot);
-                let unwritten = if node.op == Op::Cast(Check::Builtin) && ty.lanes().is_some() { self.filler(ty) } else { Val::nil() };
+                let unwritten = if node.op == Op::Cast(Check::Builtin) && ty.lanes().is_some() {
+                    self.filler(ty)
+                } else {
+                    Val::nil()
+                };
                 self.state.set(slot, Content::Held(unwritten));
             }
         }

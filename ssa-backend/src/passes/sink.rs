@@ -15,7 +15,9 @@ pub(super) fn sink_to_uses(proc: &mut Proc) -> bool {
         let mut insts = std::mem::take(&mut proc.blocks[block].insts);
         for &value in insts.iter().rev() {
             let home = match needed_in[value] {
-                Some(latest) if proc.op(value).is_pure() && !matches!(proc.op(value), Op::Call(..)) => destination(&flow, block, latest),
+                Some(latest) if proc.op(value).is_pure() && !matches!(proc.op(value), Op::Call(..)) => {
+                    destination(&flow, block, latest)
+                }
                 _ => block,
             };
             if home != block {

@@ -42,7 +42,12 @@ pub(super) fn build_switches(proc: &mut Proc) -> bool {
             let block = &proc.blocks[next];
             let only_tests = match block.insts[..] {
                 [_] => true,
-                [compare, branch] => proc.op(branch) == Op::Branch && proc.arg(branch, 0) == compare && uses[compare] == 1 && matches!(proc.op(compare), Op::Compare(Cond::Eq | Cond::Ne)),
+                [compare, branch] => {
+                    proc.op(branch) == Op::Branch
+                        && proc.arg(branch, 0) == compare
+                        && uses[compare] == 1
+                        && matches!(proc.op(compare), Op::Compare(Cond::Eq | Cond::Ne))
+                }
                 _ => false,
             };
             let is_link = only_tests && block.phis.is_empty() && cfg.preds[next].len() == 1 && next != head;
@@ -58,7 +63,8 @@ pub(super) fn build_switches(proc: &mut Proc) -> bool {
             continue;
         }
         let default = &chain[chain.len() - 1].1.unequal;
-        let edge_for = |value| chain.iter().find(|(_, test)| test.constant == value).map_or(default, |(_, test)| &test.equal);
+        let edge_for =
+            |value| chain.iter().find(|(_, test)| test.constant == value).map_or(default, |(_, test)| &test.equal);
         proc.blocks[head].edges = (low..=high).map(edge_for).chain([default]).cloned().collect();
         let offset = proc.int(low.wrapping_neg());
         let index = proc.create(head, Op::Binary(BinOp::Add), Some(Type::I64), &[chain[0].1.subject, offset]);

@@ -76,7 +76,9 @@ impl Translator<'_> {
     /// Reads an element that is about to become the node's output.
     pub(super) fn load_element(&mut self, node: &Node, ty: Type, buffer: Value, index: Value) -> Val {
         let pointer = self.element_pointer(ty, buffer, index);
-        let Some((element, lane)) = ty.packed_element() else { return self.read_for_output(node, Cell::element(pointer)) };
+        let Some((element, lane)) = ty.packed_element() else {
+            return self.read_for_output(node, Cell::element(pointer));
+        };
         let mut lanes = self.load_lanes(pointer, lane, element.lanes().map_or(1, |(_, count)| count), alias::PACKED);
         match (element, lane) {
             (Type::String, _) => return self.one_word(element, lanes[0], Owner::Heap),
@@ -173,7 +175,8 @@ impl Translator<'_> {
         let (tag, object) = (self.tag_of(value), self.tag(Type::Object));
         let is_nil = self.tag_is(tag, value.types(), Type::Nil.into());
         let given = self.b.select(is_nil, object, tag);
-        let (untyped, same) = (self.test(Cond::Eq, wanted, self.cx.abi.tag(Type::Nil)), self.b.compare(Cond::Eq, wanted, given));
+        let (untyped, same) =
+            (self.test(Cond::Eq, wanted, self.cx.abi.tag(Type::Nil)), self.b.compare(Cond::Eq, wanted, given));
         let accepted = self.b.select(same, same, untyped);
         self.guard(accepted, ExitReason::Check);
 
@@ -187,7 +190,8 @@ impl Translator<'_> {
         let checked = self.both(checked, is_set);
         self.when(checked, false, |t| {
             t.guard_alive(boxed);
-            let [name, script] = [layout.typed_class_name, layout.typed_script].map(|field| t.load_word(handle, typed + field, alias::TYPING));
+            let [name, script] = [layout.typed_class_name, layout.typed_script]
+                .map(|field| t.load_word(handle, typed + field, alias::TYPING));
             t.when(name, false, |t| {
                 let fits = t.has_class(boxed, name);
                 t.guard(fits, ExitReason::Check);
@@ -208,7 +212,7 @@ impl Translator<'_> {
         if (ty != Type::Array && !Types::PACKED.has(ty)) || !self.arrays_are_current() {
             return None;
         }
-        let array = self.read_as(node, 0, ty.into())?.into_boxed()?;
+        let array = self.read_as(node, 0, ty.into())?.inbits_of()?;
         let index = self.read_int(node, 1)?;
         if node.op == Op::GetKeyed {
             let (buffer, index) = self.locate(&array, index);
@@ -234,7 +238,9 @@ impl Translator<'_> {
     pub(super) fn lower_array_method(&mut self, node: &Node, name: &str, array: &Boxed, arguments: &[Val]) -> Lowered {
         let ty = array.types.single().filter(|_| self.arrays_are_current())?;
         match (name, ty, arguments) {
-            ("append" | "push_back", _, [value]) if ty == Type::Array || Types::PACKED.has(ty) => self.append(node, ty, array, value),
+            ("append" | "push_back", _, [value]) if ty == Type::Array || Types::PACKED.has(ty) => {
+                self.append(node, ty, array, value)
+            }
             ("back" | "front", Type::Array, []) => {
                 self.output_slot(node)?;
                 let index = self.int(if name == "back" { -1 } else { 0 });
@@ -311,7 +317,11 @@ impl Translator<'_> {
         let mut values: Vec<Val> = (0..count).map(|index| self.read_for_copy(node, index)).collect::<Option<_>>()?;
         let mut typing = [self.int(0); 3];
         if typed {
-            let element = self.cx.abi.type_of(node.immediates[1] as u32).filter(|&ty| ty != Type::Nil && (ty != Type::Object || count == 0))?;
+            let element = self
+                .cx
+                .abi
+                .type_of(node.immediates[1] as u32)
+                .filter(|&ty| ty != Type::Nil && (ty != Type::Object || count == 0))?;
             values = values.iter().map(|value| self.convert(value, element)).collect::<Option<_>>()?;
             let class_name = self.frame().profile.body.snapshot.names[node.immediates[2] as usize].identity;
             let script = self.read_for_copy(node, count + 1)?;
@@ -321,7 +331,11 @@ impl Translator<'_> {
         let cell = self.scratch_cell();
         let result = self.push_temporary(cell, Content::Dead(None));
         let arguments = [&[self.address(cell.pointer), self.int(count as i64)][..], &typing].concat();
-        let elements = self.call_for_word(self.helpers().new_array, &arguments, Effects { reads: Alias::ALL, writes: alias::AREA });
+        let elements = self.call_for_word(
+            self.helpers().new_array,
+            &arguments,
+            Effects { reads: Alias::ALL, writes: alias::AREA },
+        );
         self.state.set(result, Content::Owned(Type::Array.into()));
         for (index, value) in values.iter().enumerate() {
             let pointer = Pointer { base: elements, offset: index as i32 * self.layout().variant_bytes };

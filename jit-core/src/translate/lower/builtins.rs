@@ -52,12 +52,25 @@ impl Translator<'_> {
         values.iter().zip(&builtin.parameters).map(|(value, &ty)| self.convert_argument(value, ty)).collect()
     }
 
-    pub(super) fn call_method(&mut self, node: &Node, method: &Builtin, object: Option<&Boxed>, arguments: Vec<Val>) -> Lowered {
+    pub(super) fn call_method(
+        &mut self,
+        node: &Node,
+        method: &Builtin,
+        object: Option<&Boxed>,
+        arguments: Vec<Val>,
+    ) -> Lowered {
         let unlocked = self.int(0);
         self.call_locked_method(node, method, object, arguments, unlocked)
     }
 
-    pub(super) fn call_locked_method(&mut self, node: &Node, method: &Builtin, object: Option<&Boxed>, arguments: Vec<Val>, locked_id: Value) -> Lowered {
+    pub(super) fn call_locked_method(
+        &mut self,
+        node: &Node,
+        method: &Builtin,
+        object: Option<&Boxed>,
+        arguments: Vec<Val>,
+        locked_id: Value,
+    ) -> Lowered {
         let values = self.bind_arguments(method, &arguments)?;
         if !node.validated {
             for (value, &class_name) in values.iter().zip(&method.class_names).filter(|&(_, &name)| name != 0) {
@@ -76,7 +89,9 @@ impl Translator<'_> {
             Some(Type::Nil) => {}
             Some(ty) => self.check_output(node, ty)?,
             // A validated call without a result leaves its output alone.
-            None => output = output.filter(|_| node.output().is_some_and(|index| node.operands[index].role == Role::Write)),
+            None => {
+                output = output.filter(|_| node.output().is_some_and(|index| node.operands[index].role == Role::Write))
+            }
         }
         let slot_count = self.cells.len();
         let effects = match call.reach {
@@ -86,14 +101,20 @@ impl Translator<'_> {
             }
             _ => {
                 // The callee may run a script that overwrites the member that an argument was read from.
-                for value in values.iter().filter(|value| value.owner() == Owner::Heap && value.types() != Type::Object.into()) {
+                for value in
+                    values.iter().filter(|value| value.owner() == Owner::Heap && value.types() != Type::Object.into())
+                {
                     let cell = self.scratch_cell();
                     self.push_temporary(cell, Content::Held(value.clone()));
                 }
                 self.before_opaque_call();
                 if !matches!(call.convention, Convention::Bind(..)) {
                     let depth = self.current_depth();
-                    self.call(self.helpers().set_depth, &[depth], Effects { reads: Alias::NONE, writes: alias::RUNTIME });
+                    self.call(
+                        self.helpers().set_depth,
+                        &[depth],
+                        Effects { reads: Alias::NONE, writes: alias::RUNTIME },
+                    );
                 }
                 Effects::ANY
             }
@@ -123,7 +144,13 @@ impl Translator<'_> {
         let ty = builtin.result.unwrap_or(Type::Nil);
         self.prepare_result(result, ty);
         let cell = self.cells[result];
-        self.invoke(&call, false, &pointers, cell.pointer, Effects { writes: effects.writes | cell.aliases() | alias::POOL, ..effects });
+        self.invoke(
+            &call,
+            false,
+            &pointers,
+            cell.pointer,
+            Effects { writes: effects.writes | cell.aliases() | alias::POOL, ..effects },
+        );
         let types = if builtin.result == Some(Type::Nil) { Types::ALL } else { ty.into() };
         self.state.slots[result] = Slot::new(Content::Owned(types));
         self.narrow(result, types);
@@ -150,7 +177,8 @@ impl Translator<'_> {
     fn invoke(&mut self, call: &EngineCall<'_>, raw: bool, pointers: &[Value], result: Pointer, effects: Effects) {
         let result = self.address(result);
         let is_bind = matches!(call.convention, Convention::Bind(..));
-        let target = self.symbol(if raw && !is_bind { call.builtin.raw } else { call.builtin.validated }, || call.name.into());
+        let target =
+            self.symbol(if raw && !is_bind { call.builtin.raw } else { call.builtin.validated }, || call.name.into());
         let arguments = match call.convention {
             Convention::Flat => [pointers, &[result]].concat(),
             Convention::Function => vec![result, self.pointer_array(pointers), self.int(pointers.len() as i64)],

@@ -23,12 +23,14 @@ impl Translator<'_> {
     pub(super) fn lower_lambda_call(&mut self, node: &Node) -> Lowered {
         let profile = self.frame().profile.clone();
         let site = &profile.feedback.sites[self.frame().node];
-        let is_call = |target: &&crate::feedback::Target| matches!(target.resolution.action, Action::Function(_)) && target.receiver.lambda != 0;
+        let is_call = |target: &&crate::feedback::Target| {
+            matches!(target.resolution.action, Action::Function(_)) && target.receiver.lambda != 0
+        };
         let targets: Vec<_> = site.targets.iter().filter(is_call).collect();
         if targets.is_empty() || !BODIES.iter().all(|body| self.is_current(body)) {
             return None;
         }
-        let callable = self.read_as(node, node.operands.len() - 2, Type::Callable.into())?.into_boxed()?;
+        let callable = self.read_as(node, node.operands.len() - 2, Type::Callable.into())?.inbits_of()?;
         let closed = !site.other_receivers && targets.len() == site.targets.len() && site.failures < 2;
         for (position, target) in targets.iter().enumerate() {
             let matches = self.is_lambda(&callable, target.receiver);
@@ -65,7 +67,8 @@ impl Translator<'_> {
         let mut this = None;
         if lambda.lambda_on_self {
             let object = self.load_word(custom, layout.self_lambda_object, alias::OBJECTS);
-            let [id, instance] = [layout.object_id, layout.object_instance].map(|offset| self.load_word(object, offset, alias::OBJECTS));
+            let [id, instance] =
+                [layout.object_id, layout.object_instance].map(|offset| self.load_word(object, offset, alias::OBJECTS));
             self.guard(instance, ExitReason::Receiver);
             let script = self.script_of_instance(instance, alias::OBJECTS);
             this = Some(This { object: self.object_value(id, object, Owner::Heap), instance, script });
@@ -87,7 +90,10 @@ impl Translator<'_> {
         self.guard(as_expected, ExitReason::Check);
         let seen = profile.feedback.entries.get(&0).filter(|_| !self.site().has_failed(ExitReason::Type));
         let load = |index: usize| {
-            let cell = Cell::new(Pointer { base: captures, offset: index as i32 * self.layout().variant_bytes }, alias::OBJECTS);
+            let cell = Cell::new(
+                Pointer { base: captures, offset: index as i32 * self.layout().variant_bytes },
+                alias::OBJECTS,
+            );
             let types = seen.map_or(Types::ALL, |seen| worth_guarding(seen[FIRST_LOCAL + index]));
             self.guard_cell(cell, Types::ALL, types);
             let value = self.load_cell(cell, types, Owner::Heap);
@@ -107,12 +113,14 @@ impl Translator<'_> {
             return None;
         }
         self.before_opaque_call();
-        let show = |(index, value): (usize, &Val)| match self.slot_of(node, index).filter(|&slot| self.state.owns(slot)) {
+        let show = |(index, value): (usize, &Val)| match self.slot_of(node, index).filter(|&slot| self.state.owns(slot))
+        {
             Some(slot) => self.address(self.cells[slot].pointer),
             None => self.spill(value),
         };
         let pointers: Vec<_> = values.iter().enumerate().map(show).collect();
-        let arguments = [pointers[count], self.pointer_array(&pointers[..count]), self.int(count as i64), self.current_depth()];
+        let arguments =
+            [pointers[count], self.pointer_array(&pointers[..count]), self.int(count as i64), self.current_depth()];
         self.call(self.helpers().emit_signal, &arguments, Effects::ANY);
         Some(Flow::Next)
     }

@@ -28,7 +28,9 @@ impl Translator<'_> {
         self.dispatch(node, |t, Resolved { resolution, object, this }| {
             let arguments = t.read_arguments(node, node.operands.len() - 2)?;
             // A debug build refuses to free an object during a call on it. Counted ones are never freed by hand.
-            let locks = t.layout().debug && !resolution.counted && (this.is_some() || matches!(resolution.action, Action::Method(_)));
+            let locks = t.layout().debug
+                && !resolution.counted
+                && (this.is_some() || matches!(resolution.action, Action::Method(_)));
             let locked_id = if locks { object.object_id() } else { t.int(0) };
             match &resolution.action {
                 Action::Function(function) => t.call_function(node, *function, this, arguments, locked_id),
@@ -50,7 +52,14 @@ impl Translator<'_> {
         self.call_function(node, function, this, arguments, unlocked)
     }
 
-    pub(super) fn call_function(&mut self, node: &Node, function: Address, this: Option<This>, arguments: Vec<Val>, locked_id: Value) -> Lowered {
+    pub(super) fn call_function(
+        &mut self,
+        node: &Node,
+        function: Address,
+        this: Option<This>,
+        arguments: Vec<Val>,
+        locked_id: Value,
+    ) -> Lowered {
         let profile = self.program.profile(function)?;
         let (body, output) = (profile.body.clone(), self.output_slot(node)?);
         let parameters = &body.snapshot.parameters;
@@ -58,7 +67,11 @@ impl Translator<'_> {
         // A debug build reports a coroutine's state that is used without `await`.
         let unawaited = body.awaits && output.is_some() && node.op != Op::Call { awaited: true };
         let lacks_instance = this.is_none() && body.members_used > 0;
-        if body.snapshot.vararg || !(required..=parameters.len()).contains(&arguments.len()) || unawaited || lacks_instance {
+        if body.snapshot.vararg
+            || !(required..=parameters.len()).contains(&arguments.len())
+            || unawaited
+            || lacks_instance
+        {
             return None;
         }
         let conform = |(value, declared)| self.conform_here(value, declared);
@@ -119,7 +132,8 @@ impl Translator<'_> {
         let function = call.profile.function;
         let passing = |value: &Val| Argument { ty: value.types().single(), from_heap: value.owner() == Owner::Heap };
         let this = call.this.as_ref().map(|this| Val::Boxed(this.object.clone()));
-        let mut signature = Signature { this: this.as_ref().map(passing), arguments: call.arguments.iter().map(passing).collect() };
+        let mut signature =
+            Signature { this: this.as_ref().map(passing), arguments: call.arguments.iter().map(passing).collect() };
         let is_own = |t: &Self, signature: &Signature| {
             function == t.frames[0].profile.function && matches!(t.kind, EntryKind::Direct(own) if own == signature)
         };
@@ -145,7 +159,9 @@ impl Translator<'_> {
         let result = self.result_slot(node, output);
         let mut registers = vec![self.address(self.cells[result].pointer), depth];
         registers.extend(call.this.map(|this| this.instance));
-        for (value, argument) in this.iter().chain(&call.arguments).zip(signature.this.iter().chain(&signature.arguments)) {
+        for (value, argument) in
+            this.iter().chain(&call.arguments).zip(signature.this.iter().chain(&signature.arguments))
+        {
             registers.extend(self.registers_of(value, argument.form()));
         }
         self.with_lock(call.locked_id, |t| {
@@ -209,7 +225,7 @@ impl Translator<'_> {
         let method = body.snapshot.methods[node.immediates[1] as usize].as_ref()?;
         let count = node.immediates[0] as usize;
         let object: Option<Boxed> = match node.op {
-            Op::CallBind => Some(self.read_as(node, count, Type::Object.into())?.into_boxed()?),
+            Op::CallBind => Some(self.read_as(node, count, Type::Object.into())?.inbits_of()?),
             _ => None,
         };
         match &object {
@@ -224,7 +240,8 @@ impl Translator<'_> {
 /// Turns a signature into one that most calls of the function share.
 fn generalise(signature: &mut Signature, callee: &Profile) {
     for (argument, declared) in signature.arguments.iter_mut().zip(&callee.body.snapshot.parameters) {
-        let keeps_type = matches!(declared, crate::engine::DataType::Builtin(_)) || argument.ty.is_some_and(|ty| Types::POOLED.has(ty));
+        let keeps_type = matches!(declared, crate::engine::DataType::Builtin(_))
+            || argument.ty.is_some_and(|ty| Types::POOLED.has(ty));
         *argument = Argument { ty: argument.ty.filter(|_| keeps_type), ..Argument::ANY };
     }
     if let Some(this) = &mut signature.this {

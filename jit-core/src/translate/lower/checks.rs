@@ -55,7 +55,8 @@ impl Translator<'_> {
         // The C++ parameter may be narrower than GDScript's type. Converting by way of that gives the
         // same only for numbers that the first step keeps exactly.
         if NUMBERS.has(ty) && value.types().meets(NUMBERS.without(ty.into())) {
-            let integer = if ty == Type::Int { converted.parts()[0] } else { self.convert(value, Type::Int)?.parts()[0] };
+            let integer =
+                if ty == Type::Int { converted.parts()[0] } else { self.convert(value, Type::Int)?.parts()[0] };
             let narrowed = self.b.unary(UnOp::Sext32, integer);
             let small = self.b.compare(Cond::Eq, narrowed, integer);
             self.guard(small, ExitReason::Check);
@@ -70,7 +71,7 @@ impl Translator<'_> {
             DataType::Any => return Some(value.clone()),
             DataType::Builtin(ty) => return self.convert(value, ty),
             DataType::TypedArray { .. } => {
-                let array = self.guard_types(value, Type::Array.into())?.into_boxed()?;
+                let array = self.guard_types(value, Type::Array.into())?.inbits_of()?;
                 let fits = self.array_has_type(&array, declared)?;
                 self.guard(fits, ExitReason::Check);
                 return Some(Val::Boxed(array));
@@ -92,7 +93,11 @@ impl Translator<'_> {
             }
             DataType::Other(description) => {
                 let arguments = [self.int(description as i64), self.spill(value)];
-                self.call_for_word(self.helpers().is_type, &arguments, Effects { reads: Alias::ALL, writes: Alias::NONE })
+                self.call_for_word(
+                    self.helpers().is_type,
+                    &arguments,
+                    Effects { reads: Alias::ALL, writes: Alias::NONE },
+                )
             }
         };
         self.guard(fits, ExitReason::Check);
@@ -123,11 +128,14 @@ impl Translator<'_> {
     /// The type that an instruction checks against. Its last operand names the script or class, if any.
     fn declared_type(&self, node: &Node, check: Check) -> Option<DataType> {
         let builtin = || self.cx.abi.type_of(node.immediates[0] as u32);
-        let name = |immediate: usize| self.frame().profile.body.snapshot.names[node.immediates[immediate] as usize].identity;
+        let name =
+            |immediate: usize| self.frame().profile.body.snapshot.names[node.immediates[immediate] as usize].identity;
         let constant = || self.constant_operand(node, node.operands.len() - 1);
         Some(match check {
             Check::Builtin => DataType::Builtin(builtin()?),
-            Check::Array => DataType::TypedArray { element: builtin()?, class_name: name(1), script: constant()?.object() },
+            Check::Array => {
+                DataType::TypedArray { element: builtin()?, class_name: name(1), script: constant()?.object() }
+            }
             Check::Native if node.op == Op::TypeTest(check) => DataType::Native(name(0)),
             Check::Native => DataType::Native(Some(constant()?.class_name).filter(|&name| name != 0)?),
             Check::Script => DataType::Script(constant().filter(|script| script.is_gdscript)?.object()),
@@ -168,7 +176,7 @@ impl Translator<'_> {
         let result = match declared {
             DataType::Builtin(ty) => self.tag_is(tag, value.types(), ty.into()),
             DataType::TypedArray { .. } => {
-                let array = self.guard_types(&value, Type::Array.into())?.into_boxed()?;
+                let array = self.guard_types(&value, Type::Array.into())?.inbits_of()?;
                 self.array_has_type(&array, &declared)?
             }
             _ => self.test_instance(&value, &declared),
@@ -186,7 +194,8 @@ impl Translator<'_> {
         let value = self.read_as(node, 0, OBJECT_OR_NIL)?;
         let mut keeps = self.test_instance(&value, &declared);
         if let (Check::Native, Val::Boxed(boxed)) = (check, &value) {
-            let (is_nil, is_null) = (self.tag_is(boxed.tag, boxed.types, Type::Nil.into()), self.test(Cond::Eq, boxed.object_id(), 0));
+            let (is_nil, is_null) =
+                (self.tag_is(boxed.tag, boxed.types, Type::Nil.into()), self.test(Cond::Eq, boxed.object_id(), 0));
             let nothing = self.either(is_nil, is_null);
             keeps = self.either(keeps, nothing);
         }

@@ -14,13 +14,22 @@ use crate::feedback::ExitReason;
 use crate::types::{Type, Types};
 
 /// The engine code that this file stands for.
-pub const BODIES: &[&str] =
-    &["DictionaryPrivate", "Dictionary::getptr", "Dictionary::get", "Dictionary::set", "Dictionary::has", "Dictionary::size", "Dictionary::next", "Variant::recursive_hash", "Variant::hash_compare"];
+pub const BODIES: &[&str] = &[
+    "DictionaryPrivate",
+    "Dictionary::getptr",
+    "Dictionary::get",
+    "Dictionary::set",
+    "Dictionary::has",
+    "Dictionary::size",
+    "Dictionary::next",
+    "Variant::recursive_hash",
+    "Variant::hash_compare",
+];
 
 impl Translator<'_> {
     fn as_dictionary(&self, value: &Val) -> Option<Boxed> {
         let current = self.arrays_are_current() && BODIES.iter().all(|body| self.is_current(body));
-        value.clone().into_boxed().filter(|boxed| current && boxed.types == Type::Dictionary.into())
+        value.clone().inbits_of().filter(|boxed| current && boxed.types == Type::Dictionary.into())
     }
 
     pub(super) fn dictionary_size(&mut self, dictionary: &Boxed) -> Option<Value> {
@@ -40,10 +49,14 @@ impl Translator<'_> {
             Some(Type::StringName) => helpers.find_string_name,
             _ => {
                 let arguments = [dictionary.handle(), self.spill(key)];
-                return self.call_for_word(helpers.dictionary_find, &arguments, Effects { reads: Alias::ALL, writes: Alias::NONE });
+                return self.call_for_word(
+                    helpers.dictionary_find,
+                    &arguments,
+                    Effects { reads: Alias::ALL, writes: Alias::NONE },
+                );
             }
         };
-        let [low, mut high] = self.to_boxed(key).words;
+        let [low, mut high] = self.bits_of(key).words;
         if let Some(&hash) = self.string_hashes.get(&low).filter(|_| specialised == helpers.find_string) {
             high = self.int(hash.into());
         }

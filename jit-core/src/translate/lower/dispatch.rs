@@ -32,7 +32,11 @@ impl Translator<'_> {
     pub(super) fn dispatch(&mut self, node: &Node, lower: impl Fn(&mut Self, Resolved<'_>) -> Lowered) -> Lowered {
         let profile = self.frame().profile.clone();
         let site = &profile.feedback.sites[self.frame().node];
-        let mut targets: Vec<&Target> = site.targets.iter().filter(|target| target.resolution.action != Action::Unknown && target.receiver.lambda == 0).collect();
+        let mut targets: Vec<&Target> = site
+            .targets
+            .iter()
+            .filter(|target| target.resolution.action != Action::Unknown && target.receiver.lambda == 0)
+            .collect();
         if targets.is_empty() || !self.is_current("Object::callp") {
             return None;
         }
@@ -92,15 +96,26 @@ impl Translator<'_> {
 
     /// For a site with many scripts: the index of the script's group or -1, from a table without collisions.
     fn look_up_group(&mut self, groups: &[Vec<&Target>], script: Value) -> Option<Value> {
-        let entries: Vec<(usize, &Target)> = groups.iter().enumerate().flat_map(|(index, group)| group.iter().map(move |&target| (index, target))).collect();
-        let by_script = |target: &Target| target.receiver.script != 0 && !matches!(target.resolution.action, Action::Method(_));
-        if entries.len() < MIN_TABLE_ENTRIES || self.b.as_int(script).is_some() || !entries.iter().all(|(_, target)| by_script(target)) {
+        let entries: Vec<(usize, &Target)> = groups
+            .iter()
+            .enumerate()
+            .flat_map(|(index, group)| group.iter().map(move |&target| (index, target)))
+            .collect();
+        let by_script =
+            |target: &Target| target.receiver.script != 0 && !matches!(target.resolution.action, Action::Method(_));
+        if entries.len() < MIN_TABLE_ENTRIES
+            || self.b.as_int(script).is_some()
+            || !entries.iter().all(|(_, target)| by_script(target))
+        {
             return None;
         }
-        let scripts: BTreeMap<u64, usize> = entries.iter().map(|&(index, target)| (target.receiver.script as u64, index)).collect();
+        let scripts: BTreeMap<u64, usize> =
+            entries.iter().map(|&(index, target)| (target.receiver.script as u64, index)).collect();
         let bits = (scripts.len() * 8).next_power_of_two().ilog2();
         let bucket = |script: u64, factor: u64| (script.wrapping_mul(factor) >> (64 - bits)) as usize;
-        let separates = |&factor: &u64| scripts.keys().map(|&script| bucket(script, factor)).collect::<BTreeSet<_>>().len() == scripts.len();
+        let separates = |&factor: &u64| {
+            scripts.keys().map(|&script| bucket(script, factor)).collect::<BTreeSet<_>>().len() == scripts.len()
+        };
         let factor = (1..2000u64).map(|attempt| FxBuildHasher.hash_one(attempt) | 1).find(separates)?;
 
         let (missing, done) = (self.b.label(), self.b.label_with(&[ssa_backend::Type::I64]));
@@ -131,12 +146,13 @@ impl Translator<'_> {
             Some(this) => this.object.clone(),
             None => {
                 let operand = node.operands.iter().rposition(|operand| operand.place == place && operand.is_input())?;
-                self.read_as(node, operand, Type::Object.into())?.into_boxed()?
+                self.read_as(node, operand, Type::Object.into())?.inbits_of()?
             }
         };
         let all = |test: fn(&Target) -> bool| targets.iter().all(|target| test(target));
         // Where the VM does not ask whether self has been freed, neither do we.
-        let unchecked = matches!(node.op, Op::GetNativeProperty | Op::SetNativeProperty) || (matches!(node.op, Op::Call { .. }) && !self.layout().debug);
+        let unchecked = matches!(node.op, Op::GetNativeProperty | Op::SetNativeProperty)
+            || (matches!(node.op, Op::Call { .. }) && !self.layout().debug);
         if this.is_some() && (unchecked || all(|target| target.resolution.counted)) {
             if self.frame().vm_owned {
                 self.guard(object.object(), ExitReason::Receiver);

@@ -98,7 +98,13 @@ impl Translator<'_> {
     }
 
     /// Sets the counter and the loop's variable, or leaves the loop. Without a `counter`, the item serves as one.
-    fn advance(&mut self, node: &Node, more: Value, counter: Option<Val>, item: impl FnOnce(&mut Self) -> Val) -> Lowered {
+    fn advance(
+        &mut self,
+        node: &Node,
+        more: Value,
+        counter: Option<Val>,
+        item: impl FnOnce(&mut Self) -> Val,
+    ) -> Lowered {
         let (counter_slot, variable) = (self.slot_of(node, 0)?, self.output_slot(node)??);
         let continues = |t: &mut Self| {
             // The item's guards come before any effect, and it may need protecting from the counter's old value.

@@ -66,7 +66,9 @@ impl Translator<'_> {
         let operator = self.cx.abi.operator(if node.validated { node.detail? } else { node.immediates[0] as u32 })?;
         // The VM clears the output first, which shows if that is an input or runs a destructor that changes one.
         let output = node.operands[2].place;
-        let disturbs = |place| place == output || (matches!(place, Place::Member(_)) && self.known(node, 2).meets(Types::HOLDING_OBJECTS));
+        let disturbs = |place| {
+            place == output || (matches!(place, Place::Member(_)) && self.known(node, 2).meets(Types::HOLDING_OBJECTS))
+        };
         if !node.validated && node.operands[..2].iter().any(|operand| disturbs(operand.place)) {
             return None;
         }
@@ -96,13 +98,18 @@ impl Translator<'_> {
         let builtin = self.cx.builtins.builtin(BuiltinQuery::Operator(operator, types[0], types[1]))?;
         let may_run_script = all.has(Type::Object) || (operator == Operator::Modulo && !all.within(INERT));
         let reach = if may_run_script { Reach::Opaque } else { Reach::Quiet(alias::SHARING) };
-        self.call_engine(node, EngineCall { name: operator.engine_name(), builtin: &builtin, convention: Convention::Flat, reach, values })
+        self.call_engine(
+            node,
+            EngineCall { name: operator.engine_name(), builtin: &builtin, convention: Convention::Flat, reach, values },
+        )
     }
 
     /// Equality and negation of values that are compared by identity, or with null.
     fn compare_references(&mut self, operator: Operator, left: &Val, right: &Val) -> Option<Value> {
         let (object, nil) = (Types::from(Type::Object), Types::from(Type::Nil));
-        if !matches!(operator, Operator::Equal | Operator::NotEqual | Operator::Not) || !self.is_current("OperatorEvaluatorEqualObject") {
+        if !matches!(operator, Operator::Equal | Operator::NotEqual | Operator::Not)
+            || !self.is_current("OperatorEvaluatorEqualObject")
+        {
             return None;
         }
         let equal = match (left, right) {
@@ -112,7 +119,8 @@ impl Translator<'_> {
                 return Some(self.test(Cond::Eq, truth, 0));
             }
             (Val::Boxed(value), other) | (other, Val::Boxed(value)) if other.types() == nil => {
-                let (is_nil, is_object) = (self.tag_is(value.tag, value.types, nil), self.tag_is(value.tag, value.types, object));
+                let (is_nil, is_object) =
+                    (self.tag_is(value.tag, value.types, nil), self.tag_is(value.tag, value.types, object));
                 self.when_else(is_object, is_nil, |t| {
                     let alive = t.is_alive(value);
                     t.test(Cond::Eq, alive, 0)
@@ -120,13 +128,16 @@ impl Translator<'_> {
             }
             (Val::Boxed(left), Val::Boxed(right)) if left.types == object && right.types == object => {
                 let ids = self.both(left.object_id(), right.object_id());
-                let (uncounted, same) = (self.test(Cond::Ge, ids, 0), self.b.compare(Cond::Eq, left.object(), right.object()));
+                let (uncounted, same) =
+                    (self.test(Cond::Ge, ids, 0), self.b.compare(Cond::Eq, left.object(), right.object()));
                 self.when_else(uncounted, same, |t| {
                     let (left, right) = (t.validated_object(left), t.validated_object(right));
                     t.b.compare(Cond::Eq, left, right)
                 })
             }
-            (Val::Boxed(left), Val::Boxed(right)) if left.types == right.types && left.types == Type::StringName.into() => {
+            (Val::Boxed(left), Val::Boxed(right))
+                if left.types == right.types && left.types == Type::StringName.into() =>
+            {
                 self.b.compare(Cond::Eq, left.words[0], right.words[0])
             }
             _ => return None,
@@ -145,10 +156,18 @@ impl Translator<'_> {
             return self.produce(node, value);
         }
         let types = single_types(&arguments)?;
-        let query = if node.validated { BuiltinQuery::ExactConstructor(ty, &types) } else { BuiltinQuery::Constructor(ty, &types) };
+        let query = if node.validated {
+            BuiltinQuery::ExactConstructor(ty, &types)
+        } else {
+            BuiltinQuery::Constructor(ty, &types)
+        };
         let builtin = self.cx.builtins.builtin(query)?;
         // A constructor's numbers are read as GDScript's own types first, so they need no range check.
-        let values: Vec<Val> = arguments.iter().zip(&builtin.parameters).map(|(value, &ty)| self.convert(value, ty)).collect::<Option<_>>()?;
+        let values: Vec<Val> = arguments
+            .iter()
+            .zip(&builtin.parameters)
+            .map(|(value, &ty)| self.convert(value, ty))
+            .collect::<Option<_>>()?;
         if let Some(value) = self.intrinsic(Operation::Construct(ty), &values) {
             return self.produce(node, value);
         }
@@ -156,7 +175,10 @@ impl Translator<'_> {
             return None;
         }
         let reach = Reach::Quiet(alias::SHARING);
-        self.call_engine(node, EngineCall { name: ty.engine_name(), builtin: &builtin, convention: Convention::Function, reach, values })
+        self.call_engine(
+            node,
+            EngineCall { name: ty.engine_name(), builtin: &builtin, convention: Convention::Function, reach, values },
+        )
     }
 
     /// A field or an element of an unboxed value.
@@ -175,7 +197,10 @@ impl Translator<'_> {
             (None, Operation::Get(name)) => {
                 let builtin = self.cx.builtins.builtin(BuiltinQuery::Field(values[0].plain()?.ty, name))?;
                 let reach = Reach::Quiet(Alias::NONE);
-                self.call_engine(node, EngineCall { name, builtin: &builtin, convention: Convention::Flat, reach, values })
+                self.call_engine(
+                    node,
+                    EngineCall { name, builtin: &builtin, convention: Convention::Flat, reach, values },
+                )
             }
             (None, _) => None,
         }
@@ -207,7 +232,11 @@ impl Translator<'_> {
             _ => {}
         }
 
-        let builtin = self.cx.builtins.builtin(BuiltinQuery::Utility(name)).filter(|utility| utility.is_const || name == "str")?;
+        let builtin = self
+            .cx
+            .builtins
+            .builtin(BuiltinQuery::Utility(name))
+            .filter(|utility| utility.is_const || name == "str")?;
         let arguments = self.read_arguments(node, count)?;
         let values = if builtin.vararg { arguments } else { self.bind_arguments(&builtin, &arguments)? };
         if let Some(value) = self.intrinsic(Operation::Utility(name), &values) {

@@ -52,7 +52,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn lower_length(&mut self, node: &Node, index: usize) -> Lowered {
-        let container = self.read(node, index)?.into_boxed()?;
+        let container = self.read(node, index)?.inbits_of()?;
         let length = self.length_of(&container)?;
         self.produce(node, Val::scalar(Type::Int, length))
     }
@@ -62,7 +62,9 @@ fn reach_of_method(ty: Type, name: &str, builtin: &Builtin, arguments: &[Val]) -
     let given = arguments.iter().fold(Types::NONE, |all, argument| all.or(argument.types()));
     match ty {
         // These compare and hash their arguments, but only call the callables among them. A deep copy runs setters.
-        Type::Array | Type::Dictionary if builtin.is_const && !builtin.parameters.contains(&Type::Callable) && !name.contains("deep") => {
+        Type::Array | Type::Dictionary
+            if builtin.is_const && !builtin.parameters.contains(&Type::Callable) && !name.contains("deep") =>
+        {
             Reach::Quiet(alias::SHARING)
         }
         // Bytes can be decoded into objects.

@@ -26,7 +26,11 @@ impl Translator<'_> {
             _ => None,
         };
         if node.op == Op::SetNamed && self.layout().editor {
-            self.call(self.helpers().mark_edited, &[object.object()], Effects { reads: Alias::NONE, writes: alias::RUNTIME });
+            self.call(
+                self.helpers().mark_edited,
+                &[object.object()],
+                Effects { reads: Alias::NONE, writes: alias::RUNTIME },
+            );
         }
         let cell = match &resolution.action {
             Action::Unknown => return None,
@@ -34,7 +38,9 @@ impl Translator<'_> {
                 let unlocked = self.int(0);
                 return self.call_function(node, *accessor, this, stored.into_iter().collect(), unlocked);
             }
-            Action::Method(accessor) => return self.call_method(node, accessor, Some(&object), stored.into_iter().collect()),
+            Action::Method(accessor) => {
+                return self.call_method(node, accessor, Some(&object), stored.into_iter().collect());
+            }
             Action::Constant(constant) => {
                 // The constant goes when its script is reloaded.
                 let value = self.constant(constant, Owner::Heap);
@@ -42,7 +48,8 @@ impl Translator<'_> {
             }
             Action::Signal => {
                 let words = [self.name_operand(node)?, object.object_id()];
-                let signal = Boxed { types: Type::Signal.into(), tag: self.tag(Type::Signal), words, owner: Owner::Lasting };
+                let signal =
+                    Boxed { types: Type::Signal.into(), tag: self.tag(Type::Signal), words, owner: Owner::Lasting };
                 return self.produce(node, Val::Boxed(signal));
             }
             &Action::Static { script, index } => self.static_cell(script, index, stored.is_some()),

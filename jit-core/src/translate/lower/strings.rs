@@ -57,7 +57,7 @@ impl Translator<'_> {
         if node.op != Op::GetKeyed || !self.strings_are_current() || self.site().has_failed(ExitReason::Check) {
             return None;
         }
-        let string = self.read_as(node, 0, Type::String.into())?.into_boxed()?;
+        let string = self.read_as(node, 0, Type::String.into())?.inbits_of()?;
         let (index, length) = (self.read_int(node, 1)?, self.string_length(&string));
         let index = self.check_index(index, length);
         let character = self.character_at(&string, index);
@@ -101,14 +101,18 @@ impl Translator<'_> {
         let alike = self.b.compare(Cond::Eq, first, other);
         self.and_then(alike, |t| {
             let identical = t.b.compare(Cond::Eq, left.handle(), right.handle());
-            t.or_else(identical, |t| t.call_for_word(t.helpers().strings_equal, &[left.handle(), right.handle()], READS_TEXT))
+            t.or_else(identical, |t| {
+                t.call_for_word(t.helpers().strings_equal, &[left.handle(), right.handle()], READS_TEXT)
+            })
         })
     }
 
     fn string_less(&mut self, left: &Boxed, right: &Boxed) -> Value {
         let (first, other) = (self.first_code(left), self.first_code(right));
         let (alike, less) = (self.b.compare(Cond::Eq, first, other), self.b.compare(Cond::Lt, first, other));
-        self.when_else(alike, less, |t| t.call_for_word(t.helpers().string_less, &[left.handle(), right.handle()], READS_TEXT))
+        self.when_else(alike, less, |t| {
+            t.call_for_word(t.helpers().string_less, &[left.handle(), right.handle()], READS_TEXT)
+        })
     }
 
     fn join(&mut self, node: &Node, left: &Boxed, right: &Boxed) -> Lowered {
@@ -119,7 +123,9 @@ impl Translator<'_> {
 
         // A string that is about to be dropped or replaced grows in place, unless its buffer is shared.
         let (cell, owner) = match (source, left.owner) {
-            (Place::Member(member), _) if next.op == Op::Assign && next.operands[0].place == source && feeds_next(1) => {
+            (Place::Member(member), _)
+                if next.op == Op::Assign && next.operands[0].place == source && feeds_next(1) =>
+            {
                 (self.own_member(member), Owner::Heap)
             }
             (_, Owner::Slot(slot)) if self.is_spent(slot) && self.slot_of(node, 0) == Some(slot) && slot != output => {
@@ -130,7 +136,8 @@ impl Translator<'_> {
                 let spare = if next.op == Op::Operator && feeds_next(0) { ROOM_FOR_A_CHAIN } else { 0 };
                 let arguments = [left.handle(), right.handle(), self.int(spare)];
                 let buffer = self.call_for_word(self.helpers().join_strings, &arguments, READS_TEXT);
-                let (joined, result) = (self.one_word(Type::String, buffer, Owner::Lasting), self.result_slot(node, Some(output)));
+                let (joined, result) =
+                    (self.one_word(Type::String, buffer, Owner::Lasting), self.result_slot(node, Some(output)));
                 self.store_bits(self.cells[result], &joined);
                 self.state.slots[result] = Slot::new(Content::Owned(Type::String.into()));
                 self.deliver(node, result, Some(output));
@@ -139,13 +146,16 @@ impl Translator<'_> {
         };
         self.protect(Type::String.into());
         let arguments = [self.address(cell.pointer), right.handle()];
-        self.call(self.helpers().append_string, &arguments, Effects { reads: Alias::ALL, writes: cell.aliases() | alias::TEXT });
+        self.call(
+            self.helpers().append_string,
+            &arguments,
+            Effects { reads: Alias::ALL, writes: cell.aliases() | alias::TEXT },
+        );
         let grown = self.load_cell(cell, Type::String.into(), owner);
         self.assign(output, grown);
         // The output takes the count over, so that the next link of a chain finds an owner.
         if let (Owner::Slot(slot), true) = (owner, next.op == Op::Operator) {
-            self.vacate(slot);
-            self.state.set(slot, Content::Dead(Some(Type::String)));
+            self.replace(slot, Content::Dead(Some(Type::String)));
         }
         Some(Flow::Next)
     }
