@@ -16,10 +16,12 @@ PROJECT = Path(__file__).parent / "project"
 PATIENCE_S = 20
 MAX_OUTPUT_BYTES = 1 << 28
 # Addresses and ids depend on what the process has run before.
-OBJECT_ID = re.compile(r"#-?\d{6,}")
+OBJECT_ID = re.compile(r"(#|gdscript://)-?\d{6,}")
 PROGRAM_PATH = re.compile(r"res://program_(\d+)\.gd")
 # The reasons for staying on the VM that are no fault.
 HARMLESS = re.compile(r"not hot enough|thrown away|too (large|long|many|big)|limit")
+# With glibc, freed memory is overwritten at once, so that a use after the last release shows.
+POISON = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 TRACKING = "settings/gdscript/always_track_call_stacks"
 
 
@@ -31,6 +33,8 @@ class Outcome:
     # Why the compiler gave up on functions.
     refusals: list[str] = field(default_factory=list)
     native_entries: int = 0
+    # What the program left allocated. Only debug builds count.
+    bytes_left: int = 0
 
     @property
     def has_errors(self) -> bool:
@@ -90,6 +94,11 @@ def add_report(report: Path, outcomes: list[Outcome]) -> None:
             outcome.refusals.append(f"{function['reason']} (in {function['name']})")
 
 
+def outcome_of(section: str) -> Outcome:
+    output, _, bytes_left = section.partition("@@end\n")[0].partition("@@bytes ")
+    return Outcome(output, bytes_left=int(bytes_left.partition("\n")[0] or 0))
+
+
 def run_process(godot: Path, mode: Mode, programs: Sequence[str]) -> Batch:
     """The outcomes stop at the program in which the process died."""
     with tempfile.TemporaryDirectory(prefix="gdjit-fuzz-") as name:
@@ -103,7 +112,7 @@ def run_process(godot: Path, mode: Mode, programs: Sequence[str]) -> Batch:
         settings = {"GDSCRIPT_JIT": mode.name, "GDSCRIPT_JIT_SEED": str(mode.seed), "GDSCRIPT_JIT_REPORT": str(report)}
         command = [str(godot), "--headless", "--quit", "--path", name, "-s", "driver.gd", "--", *names]
         with log.open("wb") as sink:
-            environment = os.environ | settings
+            environment = os.environ | POISON | settings
             process = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink)
         try:
             death = wait(process, log)
@@ -112,10 +121,10 @@ def run_process(godot: Path, mode: Mode, programs: Sequence[str]) -> Batch:
             process.wait()
 
         text = log.read_text(encoding="utf-8", errors="replace")
-        start, *sections = PROGRAM_PATH.sub("res://program.gd", OBJECT_ID.sub("#id", text)).split("@@begin\n")
+        start, *sections = PROGRAM_PATH.sub("res://program.gd", OBJECT_ID.sub(r"\1id", text)).split("@@begin\n")
         if not sections:
             raise RuntimeError(f"{godot} ran no program ({death or 'exit status 0'}):\n{start}")
-        outcomes = [Outcome(section.partition("@@end\n")[0]) for section in sections]
+        outcomes = [outcome_of(section) for section in sections]
         _, finished, ending = sections[-1].partition("@@end\n")
         if not finished:
             outcomes[-1].death = death or "an early exit"

@@ -18,7 +18,8 @@ _TABLE = {
         {int} / {constant} | {int} % {constant} | {int} * {constant} | {int} + {constant} | {constant} - {int}
         {int} & {constant} | ({int} + {constant}) + ({int} + {constant}) | {int}|{int} | {int} * {int} + {int}
         ({int} & 9223372036854775807) >> {shift} | ({int} & 4294967295) << {shift} | floori(clampf({float}, -9, 9))
-        maxi({int}, {constant}) | 1 if {bool} else 0 | randi_range(3, 3) | hash({int}) | {v2i}[{int} & 1]""",
+        maxi({int}, {constant}) | 1 if {bool} else 0 | randi_range(3, 3) | hash({int}) | {v2i}[{int} & 1]
+        {plugin}.scaled({int}) | {plugin}.FACTOR | {shifter}.poke({int}) | {shifter}.shared""",
     "float": """{float} + {float} | {float} - {num} | {num} * {float} | {float} / {float} | -{float} | float({int})
         sqrt(absf({float})) | minf({float}, {float}) | floorf({float}) | lerpf({float}, {float}, 0.25) | sin({float})
         fmod({float}, 8.0) | {v2}.length() | {v2}.dot({v2}) | {v3}.dot({v3}) | {v3}.distance_to({v3}) | {int} * 0.5
@@ -45,7 +46,8 @@ _TABLE = {
         {int} % 2 == 0 | {str}[0] == "a" | {str}[-1] != {str}[0] | {chars} != "" | {str}.begins_with({chars})""",
     "str": """({str} + {str}).left(12) | {str} + "k" | str({int}) | str({any}).left(16) | {str}[0] | {str}[-1]
         "%d:%s" % [{int}, {bool}] | {str}.to_upper() | String({name}) | {str}.right(3) | "-".join({pstr}).left(9)
-        str({tag}) | char(65 + ({int} & 15)) | {duck}.get_class() | str({bool}, {num})""",
+        str({tag}) | char(65 + ({int} & 15)) | {duck}.get_class() | str({bool}, {num})
+        {plugin}.title() | {plugin}.TITLE | {plugin}.label | {shifter}.label""",
     "name": "StringName({str})",
     "chars": """{str}.substr({int} & 3) | ({chars} + {chars}).left(9) | {chars}.strip_edges() | {tag}.resource_name
         {live}.editor_description | {~chars} as String | String({path})""",

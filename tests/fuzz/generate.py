@@ -13,6 +13,7 @@ from skeleton import (
     NATIVE_PROPERTIES,
     PROLOGUE,
     SETUP,
+    SHIFTING_MEMBERS,
     STATICS,
     STEPS,
     SUBCLASSES,
@@ -201,6 +202,11 @@ class Generator(Writer):
                 lines += [f"{prefix}{m.name} = S.spare" for m in tags if self.chance(0.4)]
         return indent(indent("\n".join(lines)))
 
+    def shifter(self, name: str, bonus: int) -> Class:
+        identity = IDENTITY.format(name=name, bonus=bonus, annotation=self.annotation("int"))
+        parts = self.rng.sample([*SHIFTING_MEMBERS, identity], len(SHIFTING_MEMBERS) + 1)
+        return Class("shifter", frozenset(), [[f"class {name}:", *map(indent, parts)]])
+
     def program(self) -> str:
         step = Function("step", TOP_RANK, None, ["int"], 1, False, False)
         scope = Scope(self.statics, step, self.style.kinds, (Variable("now", "int", writable=False),))
@@ -229,6 +235,8 @@ class Generator(Writer):
 
         self.add(self.statics, "static func setup():\n" + indent("\n".join(self.setup)))
         used = [self.statics, self.objects, self.tags, self.nodes]
+        if "shifter" in self.style.kinds:
+            used += [self.shifter(name, bonus) for bonus, name in enumerate("XY")]
         classes = ["\n".join(source if source[1:] else [*source, "\tpass"]) for c in used for source in c.sources]
         return "\n".join([PROLOGUE.format(rounds=self.style.rounds), *classes, steps]).rstrip() + "\n"
 

@@ -9,6 +9,9 @@ from pathlib import Path
 
 from engine import OFF, Mode, Outcome, run
 
+# The JIT keeps a little for each script. A value that leaks in every round soon comes to more.
+MAX_KEPT_BYTES = 2500
+
 
 @dataclass(frozen=True)
 class Fault:
@@ -27,6 +30,8 @@ def compare(expected: Outcome, actual: Outcome) -> Fault | None:
         if wanted != got:
             start = max(0, len(commonprefix([wanted, got])) - 60)
             return Fault("output", f"off: {wanted[start : start + 160]}\njit: {got[start : start + 160]}")
+    if (leaked := actual.bytes_left - expected.bytes_left) > MAX_KEPT_BYTES:
+        return Fault("leak", f"leaves {leaked} bytes more allocated than the VM")
     return None
 
 

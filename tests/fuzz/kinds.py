@@ -117,6 +117,10 @@ KINDS = {
     "live": Kind("N", choices("N.new() | M.new()")),
     "obj": Kind("A", choices("A.new() | B.new() | C.new() | S.make({int})")),
     "opt": Kind("A", ("null",), includes=("obj",)),
+    # An object whose script is swapped for one with another layout.
+    "shifter": Kind(None, choices("X.new() | Y.new()"), parts={".label": "str", ".items": "ints", ".pose": "t2"}),
+    # An instance of a script that is reloaded.
+    "plugin": Kind(None, ("T.plugin.new()",), parts={".label": "str"}),
     # An uncounted object, which may have been freed.
     "node": Kind(None, ("N.new()",)),
     # Takes an int and returns `any`.
@@ -125,7 +129,7 @@ KINDS = {
     "text": Kind(None, includes=words("str name")),
     "scalable": Kind(None, includes=words("float v2 v3 v4 color t2 t3 basis")),
     "seq": Kind(None, includes=words("p32 ints p64 bytes"), parts={"[{index}]": "int"}, element="int"),
-    "duck": Kind("Object", includes=words("tag obj live")),
+    "duck": Kind("Object", includes=words("tag obj live shifter")),
     "any": Kind(
         "Variant", ("null",), includes=LEAVES + words("num tag obj opt seq p32 pstr pv2 ints strs tags counts")
     ),
@@ -136,7 +140,7 @@ KINDS = {
 CONVERTED = {"float": "num", "int": "num", "str": "text", "name": "text", "v2": "v2i", "v3i": "v3", "p32": "ints"}
 ALWAYS = frozenset(words("int bool"))
 # Making one of these makes an object.
-CREATING = frozenset(words("tag tags obj objs node duck live owners"))
+CREATING = frozenset(words("tag tags obj objs node duck live owners shifter plugin"))
 HOLDING_OBJECTS = CREATING | frozenset(words("opt opts fn fns any anys top list grid stack dict"))
 # A program picks some of these, so that its few kinds meet often.
 THEMES = [
@@ -162,6 +166,8 @@ THEMES = [
         "tag obj opt duck",
         "obj objs opt any",
         "node tag",
+        "shifter duck str ints t2 v2 float",
+        "plugin str any",
         "live duck obj float v2 t2",
         "live node any",
         "float v4 proj pv4 color pcolor any",

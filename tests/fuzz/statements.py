@@ -80,6 +80,10 @@ if {@chars}.length() < 9:; >{@chars} += {@chars}
 if {@str}.length() < 20:; >{@str} = {@str} + {str}
 {@str}[0] = "q"
 var {!fn} = {&fn}; if not T.bus.ticked.is_connected({!fn}):; >T.bus.ticked.connect({!fn}, CONNECT_ONE_SHOT)
+if {late}:; >{@shifter}.set_script(X if {bool} else Y)
+if {rare}:; >{shifter}.set_script(Y)
+if {rare}:; >T.rewrite({int} & 3); >T.note({plugin}.title())
+if {rare}:; >T.rewrite({int} & 3); >T.note({plugin}.scaled(2))
 {$chars} += {str}.left(1)
 {tag}.resource_name = {chars}
 {live}.editor_description = {chars}

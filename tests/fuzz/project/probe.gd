@@ -1,6 +1,14 @@
 ## What programs report to, preloaded by each as `T`.
 
 const MAX_EVENTS = 200
+const PLUGIN = """const FACTOR = %d
+const TITLE = "version %d"
+var label = TITLE
+func title():
+	return TITLE
+static func scaled(amount):
+	return amount * FACTOR
+"""
 
 ## False while a program is taken apart, when its destructors must not touch its state.
 static var live := false
@@ -11,6 +19,7 @@ static var shower: Callable = show
 static var members := {}
 ## An object that has been freed.
 static var freed
+static var plugin := GDScript.new()
 static var ids := PackedInt64Array()
 
 
@@ -34,6 +43,7 @@ static func note(value):
 static func run(statics: GDScript, rounds: int) -> void:
 	freed = Object.new()
 	freed.free()
+	rewrite(5)
 	statics.setup()
 	live = true
 	for tick in rounds:
@@ -43,6 +53,12 @@ static func run(statics: GDScript, rounds: int) -> void:
 			for holder in [statics, statics.get("host"), statics.get("spare"), statics.get("node")]:
 				note(_members(holder).map(holder.get) if holder else null)
 		flush(tick)
+
+
+## Reloads `plugin` with other constants, under its instances and callers.
+static func rewrite(version: int) -> void:
+	plugin.source_code = PLUGIN % [version, version]
+	plugin.reload(true)
 
 
 ## Ends a round: wakes the coroutines and prints the events.
