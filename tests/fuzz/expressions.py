@@ -19,14 +19,19 @@ _TABLE = {
         {int} & {constant} | ({int} + {constant}) + ({int} + {constant}) | {int}|{int} | {int} * {int} + {int}
         ({int} & 9223372036854775807) >> {shift} | ({int} & 4294967295) << {shift} | floori(clampf({float}, -9, 9))
         maxi({int}, {constant}) | 1 if {bool} else 0 | randi_range(3, 3) | hash({int}) | {v2i}[{int} & 1]
-        {plugin}.scaled({int}) | {plugin}.FACTOR | {shifter}.poke({int}) | {shifter}.shared""",
+        {plugin}.scaled({int}) | {plugin}.FACTOR | {shifter}.poke({int}) | {shifter}.shared
+        {duck}.total | Mark.total | C.count({int}) | {duck}.count(1) | {color}.r8 | {v3}.max_axis_index()
+        {bytes}.decode_u16(1) | {p32}.find({int}) | {ints}.count({int}) | {live}.z_index | absi({num})
+        Engine.get_physics_ticks_per_second() | Engine.max_fps | nearest_po2({int} & 255) | {strs}.find({text})""",
     "float": """{float} + {float} | {float} - {num} | {num} * {float} | {float} / {float} | -{float} | float({int})
         sqrt(absf({float})) | minf({float}, {float}) | floorf({float}) | lerpf({float}, {float}, 0.25) | sin({float})
         fmod({float}, 8.0) | {v2}.length() | {v2}.dot({v2}) | {v3}.dot({v3}) | {v3}.distance_to({v3}) | {int} * 0.5
         {basis}.determinant() | {rect}.get_area() | {~num} as float | clampf({num}, -4.0, 4.0)
         {float} * {float} + {float} | {float} + 0.0 | {float} * 1.0 | {float} / 4.0 | 0.0 - {float} | {float} - {int}
         maxf({float}, {float}) | signf({float}) | snappedf({float}, 0.25) | move_toward({float}, {float}, 0.5)
-        pow({float}, 2) | {v2}.cross({v2}) | {v2}.angle() | {color}.v | {live}.get_position().x | roundf({float})""",
+        pow({float}, 2) | {v2}.cross({v2}) | {v2}.angle() | {color}.v | {live}.get_position().x | roundf({float})
+        {duck}.ratio | {live}.get_rotation() | {color}.get_luminance() | {t2}.get_rotation() | atan2({num}, {num})
+        {plane}.distance_to({v3}) | {aabb}.get_volume() | ease({num}, 2) | {v2}.distance_to({v2i}) | float({bool})""",
     "bool": """{int} < {int} | {int} == {int} | {int} >= {int} | {int} & 1 == 0 | {num} <= {num} | {float} > {float}
         {float} != {float} | not {bool} | {bool} and {bool} | {bool} or {bool} | {late} | not {any} | {any} and {top}
         {str} == {text} | {str} < {str} | {str} in {str} | {name} != {name} | {v2} == {v2} | {t3} == {t3} | {v3} < {v3}
@@ -47,7 +52,9 @@ _TABLE = {
     "str": """({str} + {str}).left(12) | {str} + "k" | str({int}) | str({any}).left(16) | {str}[0] | {str}[-1]
         "%d:%s" % [{int}, {bool}] | {str}.to_upper() | String({name}) | {str}.right(3) | "-".join({pstr}).left(9)
         str({tag}) | char(65 + ({int} & 15)) | {duck}.get_class() | str({bool}, {num})
-        {plugin}.title() | {plugin}.TITLE | {plugin}.label | {shifter}.label""",
+        {plugin}.title() | {plugin}.TITLE | {plugin}.label | {shifter}.label
+        String.num_int64({int}) | ("%s" % {duck}).left(9) | str([{duck}]).left(9) | {str}.replace("a", "bb").left(9)
+        {str}.lpad(3) | type_string(typeof({any})) | "{0}".format([{duck}]) | {name} + {str}.left(2)""",
     "name": "StringName({str})",
     "chars": """{str}.substr({int} & 3) | ({chars} + {chars}).left(9) | {chars}.strip_edges() | {tag}.resource_name
         {live}.editor_description | {~chars} as String | String({path})""",
@@ -59,15 +66,18 @@ _TABLE = {
     "num": "{num} + {num} | {num} * {num} | {num} - {num} | -{num} | abs({num}) | min({num}, {num}) | {num} / 2",
     "scalable": "{scalable} * {float} | {scalable} * 2",
     "v2": """{v2} + {v2} | {v2} * {num} | {v2} - {v2} | {t2} * {v2} | {v2}.normalized() | Vector2({v2i}) | -{v2}
-        {v2}.lerp({v2}, {float}) | {v2}.rotated({float}) | {rect}.get_center()""",
+        {v2}.lerp({v2}, {float}) | {v2}.rotated({float}) | {rect}.get_center()
+        Vector2.from_angle({num}) | {live}.get_position() | {live}.to_global({v2}) | {v2}.limit_length()
+        {t2}.get_scale() | Vector2({num}, {num}) | {v2}.snappedf({num}) | {v2} / {float} | {v2}.move_toward({v2}, 1)""",
     "v3": """{v3} + {v3} | {v3} * {num} | {v3}.cross({v3}) | {t3} * {v3} | {basis} * {v3} | {v3}.abs()
         {aabb}.get_center()""",
     "v2i": "{v2i} + {v2i} | {v2i} * 3 | {v2i} / 2 | {v2i}.abs()",
     "v4": "{v4} + {v4} | {v4} * {float} | {proj} * {v4}",
-    "color": "{color} * {color} | {color}.lerp({color}, 0.5)",
+    "color": "{color} * {color} | {color}.lerp({color}, 0.5) | {color}.darkened({num}) | {live}.get_modulate()",
     "rect": "{rect}.grow({float}) | {rect}.abs()",
-    "t2": "{t2} * {t2} | {t2}.translated({v2}) | {t2}.rotated({float}) | Transform2D.IDENTITY",
-    "basis": "{basis} * {basis} | {basis}.transposed() | {basis}.scaled({v3})",
+    "t2": """{t2} * {t2} | {t2}.translated({v2}) | {t2}.rotated({float}) | Transform2D.IDENTITY
+        {live}.get_transform() | {live}.transform | Transform2D({float}, {v2}) | {t2}.orthonormalized()""",
+    "basis": "{basis} * {basis} | {basis}.transposed() | {basis}.scaled({v3}) | Basis.from_euler({v3})",
     "t3": "{t3} * {t3} | {t3}.translated({v3}) | {t3}.scaled({v3}) | Transform3D.IDENTITY | S.POSE",
     "aabb": "{aabb}.grow({float}) | {aabb}.abs() | {t3} * {aabb}",
     "p32": """PackedInt32Array({ints}) | PackedInt32Array({p32}) | {~p32} as PackedInt32Array

@@ -23,6 +23,7 @@ from style import Style
 from writer import CALLABLES, MAX_NESTING, Writer, indent
 
 TOP_RANK = 5
+MAX_CALL_DEPTH = 2048
 MAX_CALL_COST = 150
 
 
@@ -95,11 +96,27 @@ class Generator(Writer):
         member = Variable(self.fresh("p"), backing.kind, computed=True)
         getting = self.leaf_scope(owner, member.kind, self.style.kinds)
         setting = replace(self.leaf_scope(owner, None, self.style.kinds), variables=(Variable("value", member.kind),))
-        getter = self.block(getting, self.rng.randint(0, 1), lambda _: f"return {backing.name}")
-        setter = self.block(setting, self.rng.randint(0, 1), lambda _: f"{backing.name} = value")
-        accessors = f"get:\n{indent(getter)}\nset(value):\n{indent(setter)}"
-        static = "" if owner.kind else "static "
-        self.add(owner, f"{static}var {member.name}{self.annotation(member.kind)}:\n{indent(accessors)}")
+        static, annotation = "" if owner.kind else "static ", self.annotation(member.kind)
+        start, store = f"{static}var {member.name}{annotation}", backing.name
+
+        def getter() -> str:
+            return indent(self.block(getting, self.rng.randint(0, 1), lambda _: f"return {store}"))
+
+        def setter() -> str:
+            return indent(self.block(setting, self.rng.randint(0, 1), lambda _: f"{store} = value"))
+
+        if owner.kind and member.kind not in HOLDING_OBJECTS and self.chance(0.35):
+            store = member.name
+            accessor = f"get:\n{getter()}" if self.chance(0.3) else f"set(value):\n{setter()}"
+            value = self.expression(replace(getting, kinds=owner.member_kinds, literals_only=True), member.kind, 0)
+            self.add(owner, f"{start} = {value}:\n{indent(accessor)}")
+        elif self.chance(0.4):
+            self.add(owner, f"{start}: get = get_{member.name}, set = set_{member.name}")
+            for level in range(min(len(owner.sources), self.rng.randint(1, 2))):
+                self.add(owner, f"{static}func get_{member.name}():\n{getter()}", level)
+                self.add(owner, f"{static}func set_{member.name}(value{annotation}):\n{setter()}", level)
+        else:
+            self.add(owner, f"{start}:\n" + indent(f"get:\n{getter()}\nset(value):\n{setter()}"))
         owner.members.append(member)
         return member
 
@@ -224,11 +241,15 @@ class Generator(Writer):
         if self.chance(0.1):
             # Only here is no function of the object running, whose instance would go from under it.
             body = f"if {self.style.late_condition(once=True)}:\n\tS.spare.set_script(Mark)\n{body}"
+        if self.chance(self.style.hazards * 4):
+            levels = self.rng.randint(MAX_CALL_DEPTH - 24, MAX_CALL_DEPTH - 9)
+            body = f"if {self.style.late_condition(once=True)}:\n\tT.dive({levels}, step.bind(now))\n{body}"
         self.add(self.statics, f"static func step(now: int):\n{indent(body)}")
         for bonus, (owner, name) in enumerate(((self.objects, "A"), (self.tags, "Tag"), (self.nodes, "N"))):
             self.add(owner, IDENTITY.format(name=name, bonus=bonus, annotation=self.annotation("int")))
             if self.style.kinds & CREATING:
                 self.add(owner, f"{DESTRUCTOR}\n{self.meddling(owner)}")
+        self.add(self.nodes, "func die():\n\tfree()")
         self.add(self.tags, TAG_CONSTRUCTOR.format(annotation=self.annotation("int")))
         self.add(self.objects, DYNAMIC.format(meddling=self.meddling(self.objects)))
         steps = STEPS.format(meddling=self.meddling(Class(None, frozenset(), [])))

@@ -34,7 +34,13 @@ SETUP = ["host = B.new()", "spare = Tag.new()", "node = N.new()"]
 IDENTITY = """const LIMIT = {bonus}
 var id: int = T.born(self)
 var shared{annotation} = 0
+var ratio: float
+static var total: int
+static func count(amount):
+	total += amount
+	return total
 func _to_string():
+	shared += 1
 	return "{name}%d" % id
 func poke(amount{annotation}):
 	shared += amount

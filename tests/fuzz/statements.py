@@ -84,6 +84,26 @@ if {late}:; >{@shifter}.set_script(X if {bool} else Y)
 if {rare}:; >{shifter}.set_script(Y)
 if {rare}:; >T.rewrite({int} & 3); >T.note({plugin}.title())
 if {rare}:; >T.rewrite({int} & 3); >T.note({plugin}.scaled(2))
+{duck}.ratio = {num}
+{~duck}.ratio += {int}
+{duck}.total *= {float}
+{duck}.total = {num}
+B.total += {int}
+{duck}.count({int})
+{live}.rotate({num})
+{live}.set_position({v2})
+{live}.translate({v2i})
+{live}.set_z_index({int} & 7)
+{live}.transform.origin.x = {num}
+{live}.set_visible({bool})
+{live}.set_meta(&"k", {str})
+{bytes}.encode_u8(1, {int})
+{p32}.sort()
+{pstr}.sort()
+if {@p32}.size() < 6:; >{@p32}.append_array({p32})
+if {@list}.size() < 6:; >{@list} += {list}
+if {@ints}.size() < 6:; >{@ints}.push_front({int})
+{stack}.erase({any})
 {$chars} += {str}.left(1)
 {tag}.resource_name = {chars}
 {live}.editor_description = {chars}
@@ -135,6 +155,7 @@ if {rare}:; >{ints}.clear()
 if {rare}:; >{p32}.clear()
 if {rare}:; >{dict}.erase("a")
 if {rare}:; >{~tag}.free()
+if {rare} and is_instance_valid({@node}):; >{@node}.die()
 T.note({str}.unicode_at(40 if {rare} else 0))
 T.note({int} << (-1 if {rare} else 2))
 """

@@ -16,7 +16,7 @@ class Style:
         self.rounds, self.hot = LONG if rng.random() < 0.25 else SHORT
         self.extras = extras
         # Many functions that are small enough to inline, or a few long ones.
-        self.functions, self.statements = rng.choice([(9, 2), (7, 3), (5, 5), (3, 9), (1, 16)])
+        self.functions, self.statements = rng.choice([(9, 2), (7, 3), (5, 5), (3, 9), (2, 12), (1, 30)])
         self.depth = rng.choice([1, 1, 2, 2, 3])
         # The rest are probabilities.
         self.hazards = rng.choice([0.01, 0.03]) if errors and rng.random() < 0.4 else 0.0

@@ -12,6 +12,7 @@ static func scaled(amount):
 
 ## False while a program is taken apart, when its destructors must not touch its state.
 static var live := false
+static var diving := false
 static var bus := Bus.new()
 static var trace := PackedStringArray()
 ## Calls go through this so that `show` is not compiled into every program.
@@ -61,6 +62,21 @@ static func rewrite(version: int) -> void:
 	plugin.reload(true)
 
 
+## Makes the call near the limit of the call depth, unless it is there already.
+static func dive(levels: int, call: Callable) -> void:
+	if not diving:
+		diving = true
+		_descend(levels, call)
+		diving = false
+
+
+static func _descend(levels: int, call: Callable) -> void:
+	if levels > 0:
+		_descend(levels - 1, call)
+	else:
+		call.call()
+
+
 ## Ends a round: wakes the coroutines and prints the events.
 static func flush(tick: int) -> void:
 	bus.ticked.emit(tick)
@@ -89,10 +105,11 @@ static func show(value) -> String:
 
 ## Breaks the program's cycles and frees its uncounted objects, so that what is left has leaked.
 static func finish(statics) -> void:
-	for i in 200:
+	for i in 2000:
 		if bus.ticked.has_connections():
 			flush(-1)
 	live = false
+	bus = Bus.new()
 	_wipe(statics)
 	for id in ids:
 		var object := instance_from_id(id)
