@@ -69,6 +69,7 @@ impl Godot {
             line: function.line,
             script: function.script,
             stack_size: function.stack_size,
+            first_temporary: function.first_temporary,
             vararg: function.vararg,
             code: function.code,
             default_arguments: function.default_arguments,

@@ -189,8 +189,12 @@ impl Engine for Godot {
         ffi::set_call_depth(depth);
     }
 
-    fn has_stack_room(&self) -> bool {
-        ffi::has_stack_room()
+    fn allows_native_frames(&self) -> bool {
+        ffi::allows_native_frames()
+    }
+
+    fn poll_debugger(&self) {
+        ffi::poll_debugger();
     }
 
     fn exit_handler(&self, code: Address) -> ExitHandler {

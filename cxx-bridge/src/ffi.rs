@@ -3,7 +3,9 @@
 //! Addresses cross as `usize` and types as the engine's own tags. `jit_core::engine` documents the
 //! meaning of each function and field.
 
-use crate::hooks::{counts_observed, errors_observed, finish, function_deleted, offer, script_changed, start};
+use crate::hooks::{
+    counts_observed, debugger_changed, errors_observed, finish, function_deleted, offer, script_changed, start,
+};
 pub use bridge::*;
 
 #[cxx::bridge(namespace = "gdjit")]
@@ -68,6 +70,7 @@ mod bridge {
         line: u32,
         script: usize,
         stack_size: usize,
+        first_temporary: usize,
         vararg: bool,
         code: Vec<i32>,
         default_arguments: Vec<u32>,
@@ -146,14 +149,15 @@ mod bridge {
     }
 
     extern "Rust" {
-        /// `debugged`: whether something may read the locals of a running function.
-        fn start(debugged: bool, launch_folder: &str) -> Startup;
+        fn start(launch_folder: &str) -> Startup;
         /// Stops compiling and writes the report. Returns an error message, or nothing.
         fn finish() -> String;
         /// `left_code`: whether the frame has just come out of machine code.
         fn offer(frame: usize, left_code: bool);
         fn script_changed(script: usize);
         fn function_deleted(function: usize);
+        /// Each breakpoint is a script's path and a line.
+        fn debugger_changed(breakpoints: Vec<Fact>);
         fn counts_observed();
         fn errors_observed();
     }
@@ -189,6 +193,7 @@ mod bridge {
         fn move_variant(to: usize, from: usize);
         fn call_depth() -> i32;
         fn set_call_depth(depth: i32);
-        fn has_stack_room() -> bool;
+        fn allows_native_frames() -> bool;
+        fn poll_debugger();
     }
 }

@@ -24,13 +24,11 @@ fn with_runtime(action: impl FnOnce(&Runtime)) {
     }
 }
 
-fn make_runtime(settings: Settings, debugged: bool) -> Result<Arc<Runtime>, String> {
+fn make_runtime(settings: Settings) -> Result<Arc<Runtime>, String> {
     if settings.mode == Mode::Off {
         return Err("GDSCRIPT_JIT is off".into());
     } else if !cfg!(all(target_arch = "x86_64", unix)) {
         return Err("there is no backend for this platform".into());
-    } else if debugged {
-        return Err("a debugger is attached, or local variables are tracked".into());
     }
     let facts = |list: Vec<ffi::Fact>| list.into_iter().map(|fact| (fact.name, fact.value)).collect::<Facts>();
     let enums: Facts = tree::ENUMS.iter().map(|&(name, value)| (name.to_owned(), value)).collect();
@@ -49,12 +47,12 @@ fn make_runtime(settings: Settings, debugged: bool) -> Result<Arc<Runtime>, Stri
     Ok(Runtime::new(Box::new(Godot::new(abi.clone())), abi, Intrinsics::new(&drifted), settings))
 }
 
-pub fn start(debugged: bool, launch_folder: &str) -> ffi::Startup {
+pub fn start(launch_folder: &str) -> ffi::Startup {
     let settings = match Settings::read(|name| std::env::var_os(name), launch_folder.as_ref()) {
         Ok(settings) => settings,
         Err(error) => return ffi::Startup { enabled: false, first_budget: i32::MAX, error },
     };
-    let jit = JIT.get_or_init(|| Jit { report: settings.report.clone(), runtime: make_runtime(settings, debugged) });
+    let jit = JIT.get_or_init(|| Jit { report: settings.report.clone(), runtime: make_runtime(settings) });
     let first_budget = jit.runtime.as_ref().map_or(i32::MAX, |runtime| runtime.first_budget());
     ffi::Startup { enabled: jit.runtime.is_ok(), first_budget, error: String::new() }
 }
@@ -76,6 +74,10 @@ pub fn script_changed(script: usize) {
 
 pub fn function_deleted(function: usize) {
     with_runtime(|runtime| runtime.function_deleted(function));
+}
+
+pub fn debugger_changed(breakpoints: Vec<ffi::Fact>) {
+    with_runtime(|runtime| runtime.debugger_changed(breakpoints.into_iter().map(|at| (at.name, at.value as u32))));
 }
 
 pub fn counts_observed() {

@@ -35,6 +35,8 @@ pub enum ExitReason {
     Invalidated,
     /// An instruction raised an error.
     Error,
+    /// The debugger has sent a message.
+    Debugger,
     /// Stress mode asked for it.
     Forced,
 }
@@ -56,11 +58,12 @@ pub struct Target {
 #[derive(Clone, Debug, Default)]
 pub struct Site {
     pub runs: u32,
-    /// How many versions of the code were thrown away because a guard here failed.
+    /// How often its guards have had to be made more general.
     pub failures: u8,
     /// The reasons for those failures, a bit each.
     failed: u16,
     targets_at_last_failure: usize,
+    pub generation: u32,
     /// The types that a store here has replaced.
     pub replaced: Types,
     pub targets: Vec<Target>,
@@ -69,11 +72,16 @@ pub struct Site {
 }
 
 impl Site {
-    pub fn note_failure(&mut self, reason: ExitReason) {
+    /// `generation` is the site's when the failing code was compiled. Several versions, and several
+    /// exits of each, can fail for one cause, which counts once.
+    pub fn note_failure(&mut self, reason: ExitReason, generation: u32) {
+        if generation != self.generation {
+            return;
+        }
+        self.generation += 1;
         // Meeting a new kind of receiver is progress, of which a site can make only so much.
-        if reason != ExitReason::Receiver
-            || std::mem::replace(&mut self.targets_at_last_failure, self.targets.len()) == self.targets.len()
-        {
+        let known = std::mem::replace(&mut self.targets_at_last_failure, self.targets.len());
+        if reason != ExitReason::Receiver || known == self.targets.len() {
             self.failures = self.failures.saturating_add(1);
             self.failed |= 1 << reason as u16;
         }

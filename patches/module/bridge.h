@@ -44,6 +44,7 @@ void destroy_variant(size_t p_variant);
 void move_variant(size_t p_to, size_t p_from);
 int32_t call_depth();
 void set_call_depth(int32_t p_depth);
-bool has_stack_room();
+bool allows_native_frames();
+void poll_debugger();
 
 } // namespace gdjit

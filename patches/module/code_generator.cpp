@@ -40,6 +40,7 @@ GDScriptFunction *GDScriptJitCodeGenerator::write_end() {
 	GDScriptJit::copy_tightly(instructions, notes->instructions);
 	GDScriptJit::copy_tightly(names, notes->names);
 	GDScriptJit::copy_tightly(lines, notes->lines);
+	notes->first_temporary = GDScriptFunction::FIXED_ADDRESSES_MAX + max_locals;
 	finished->jit.notes = notes;
 	finished->jit.budget = GDScriptJit::first_budget;
 	for (const StringName &name : finished->global_names) {

@@ -20,6 +20,7 @@ struct Note {
 };
 
 struct Notes {
+	uint32_t first_temporary = 0;
 	TightLocalVector<Note> instructions;
 	TightLocalVector<StringName> names;
 	// Pairs of a position and the line that starts there. Release builds have no line opcodes.

@@ -63,6 +63,19 @@ void copy_tightly(const LocalVector<T> &p_from, TightLocalVector<T> &r_to) {
 
 #define GDJIT_ADD_HELPER(m_facts, m_name) m_facts.push_back(gdjit::Fact{ #m_name, int64_t(address_of(&GDScriptJit::m_name)) })
 
+// Whether the debugger has to see each line and call of this thread.
+inline bool debugger_follows_lines() {
+#ifdef DEBUG_ENABLED
+	if (GDScriptLanguage::get_singleton()->profiling) {
+		return true;
+	}
+#endif
+	return EngineDebugger::is_active() && EngineDebugger::get_script_debugger()->get_lines_left() > 0;
+}
+
+void watch_debugger();
+int64_t debugger_is_quiet();
+
 void add_container_helpers(rust::Vec<gdjit::Fact> &r_facts);
 
 // Plain copies of engine data.

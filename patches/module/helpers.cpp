@@ -166,6 +166,7 @@ rust::Vec<Fact> helper_addresses() {
 	GDJIT_ADD_HELPER(facts, call_method_raw);
 	GDJIT_ADD_HELPER(facts, set_depth);
 	GDJIT_ADD_HELPER(facts, emit_signal);
+	GDJIT_ADD_HELPER(facts, debugger_is_quiet);
 	add_container_helpers(facts);
 	return facts;
 }

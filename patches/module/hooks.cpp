@@ -5,8 +5,6 @@
 
 #include "../gdscript_cache.h"
 
-#include "core/debugger/engine_debugger.h"
-
 #include <filesystem>
 
 namespace GDScriptJit {
@@ -77,7 +75,7 @@ void start() {
 	alignas(GDScriptInstance) static uint8_t sample[sizeof(GDScriptInstance)];
 	instance_vtable = *reinterpret_cast<const void **>(memnew_placement(sample, GDScriptInstance));
 
-	const gdjit::Startup startup = gdjit::start(EngineDebugger::is_active() || language->track_locals, rust::String::lossy(launch_folder));
+	const gdjit::Startup startup = gdjit::start(rust::String::lossy(launch_folder));
 	if (!startup.error.empty()) {
 		ERR_PRINT(String::utf8(startup.error.data(), startup.error.size()));
 		fflush(nullptr);
@@ -85,6 +83,7 @@ void start() {
 	}
 	running = startup.enabled;
 	first_budget = startup.first_budget;
+	watch_debugger();
 }
 
 // Keeps a script alive for the native frames that may be using it.
@@ -188,8 +187,8 @@ void instance_deleted(GDScriptInstance *p_instance) {
 	}
 }
 
-static _FORCE_INLINE_ bool has_stack_room(int p_depth) {
-	return p_depth < depth_limit && int(GDScriptLanguage::_call_stack_size) - p_depth < MAX_EXTRA_LEVELS;
+static _FORCE_INLINE_ bool allows_native_frames(int p_depth) {
+	return p_depth < depth_limit && int(GDScriptLanguage::_call_stack_size) - p_depth < MAX_EXTRA_LEVELS && !debugger_follows_lines();
 }
 
 static _FORCE_INLINE_ void count_entry(GDScriptFunction *p_function) {
@@ -207,7 +206,7 @@ void offer(GdjitFrame &p_frame) {
 	using FrameEntry = int64_t (*)(GdjitFrame * p_frame, int64_t p_depth);
 	const FrameEntry entry = reinterpret_cast<FrameEntry>(find_shortcut(function, frame_key(p_frame.ip, p_frame.instance)));
 	bool ran = false;
-	if (entry && has_stack_room(depth)) {
+	if (entry && allows_native_frames(depth)) {
 		count_entry(function);
 		ran = entry(&p_frame, depth);
 	}
@@ -224,7 +223,7 @@ Entry entry_with_defaults(const GDScriptFunction *p_function, int p_missing) {
 
 bool call_natively(Entry p_entry, GDScriptFunction *p_function, GDScriptInstance *p_instance, const Variant **p_args, Variant &r_result) {
 	const int depth = call_depth;
-	if (unlikely(!has_stack_room(depth + 1))) {
+	if (unlikely(!allows_native_frames(depth + 1))) {
 		return false;
 	}
 	count_entry(p_function);
@@ -280,8 +279,8 @@ void set_call_depth(int32_t p_depth) {
 	GDScriptJit::call_depth = p_depth;
 }
 
-bool has_stack_room() {
-	return GDScriptJit::has_stack_room(GDScriptJit::call_depth);
+bool allows_native_frames() {
+	return GDScriptJit::allows_native_frames(GDScriptJit::call_depth);
 }
 
 } // namespace gdjit

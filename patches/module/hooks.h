@@ -57,6 +57,8 @@ void start();
 void frame_ended();
 void finish();
 
+void debugger_changed();
+
 GDScriptCodeGenerator *make_generator();
 void script_reloading(GDScript *p_script);
 void script_uncached(GDScript *p_script);

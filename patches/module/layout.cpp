@@ -36,6 +36,8 @@ rust::Vec<Fact> layout_facts() {
 	add("precise_math_checks", true);
 #endif
 	add("tracks_calls", language->track_call_stack);
+	add("tracks_locals", language->track_call_stack && language->track_locals);
+	add("debugger", EngineDebugger::is_active());
 	add("depth_limit", depth_limit);
 	add("needs_release", needs_release);
 	add("real_bytes", sizeof(real_t));

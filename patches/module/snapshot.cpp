@@ -126,6 +126,7 @@ FunctionSnapshot snapshot(size_t p_function) {
 		copy.methods.push_back(describe(method));
 	}
 	if (const Notes *notes = function.jit.notes) {
+		copy.first_temporary = notes->first_temporary;
 		for (const GDScriptJit::Note &note : notes->instructions) {
 			gdjit::Note plain = { note.end, note.detail, {} };
 			std::copy_n(note.types, GDScriptJit::Note::MAX_TYPES, plain.types.begin());

@@ -3,6 +3,8 @@
 //! Liveness only says which *values* matter. A slot that may hold an object keeps it until the VM
 //! would release it, live or not.
 
+use std::ops::Range;
+
 use fixedbitset::FixedBitSet;
 
 use super::{Node, Op, Place, Role, SELF_SLOT};
@@ -15,7 +17,7 @@ pub struct Live {
     pub tags: FixedBitSet,
 }
 
-pub fn analyse(nodes: &[Node], stack_size: usize) -> Vec<Live> {
+pub fn analyse(nodes: &[Node], stack_size: usize, watched: &Range<usize>) -> Vec<Live> {
     let nothing = FixedBitSet::with_capacity(stack_size + 1);
     let nothing = Live { values: nothing.clone(), tags: nothing };
     let mut live = vec![nothing.clone(); nodes.len()];
@@ -28,6 +30,7 @@ pub fn analyse(nodes: &[Node], stack_size: usize) -> Vec<Live> {
                 here.tags.union_with(&live[successor].tags);
             }
             transfer(node, stack_size, &mut here);
+            here.values.insert_range(watched.clone());
             if here != live[index] {
                 live[index] = here;
                 changed = true;

@@ -5,6 +5,8 @@ mod liveness;
 mod opcode;
 mod order;
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -122,6 +124,8 @@ pub struct Body {
     /// Whether anything but an error message depends on which script the instance has.
     pub uses_class: bool,
     pub awaits: bool,
+    /// The slots that a debugger can read at any call.
+    pub watched: Range<usize>,
 }
 
 impl Body {
@@ -134,8 +138,10 @@ impl Body {
         let places = || nodes.iter().flat_map(|node| &node.operands).map(|operand| operand.place);
         let member_end = |place| if let Place::Member(index) = place { index + 1 } else { 0 };
         let instructions = nodes.iter().enumerate().filter(|(_, node)| node.op != Op::LoopHead);
+        let watched = FIRST_LOCAL..if abi.layout.tracks_locals { snapshot.first_temporary } else { FIRST_LOCAL };
         Ok(Self {
-            live: liveness::analyse(&nodes, snapshot.stack_size),
+            live: liveness::analyse(&nodes, snapshot.stack_size, &watched),
+            watched,
             node_at: instructions.map(|(index, node)| (node.ip, index)).collect(),
             entries,
             members_used: places().map(member_end).max().unwrap_or(0),

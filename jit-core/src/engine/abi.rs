@@ -51,7 +51,7 @@ impl FromFact for i64 {
 fact_table! {
     /// Filled by `layout.cpp`, which shows what each entry measures.
     Layout {
-        bool: debug editor tracks_calls;
+        bool: debug editor tracks_calls tracks_locals debugger;
         i64: depth_limit needs_release object_table instance_vtable globals;
         i32: real_bytes variant_bytes variant_payload
             buffer_count buffer_capacity buffer_size packed_data array_data array_read_only array_typed
@@ -71,7 +71,7 @@ fact_table! {
     /// The functions of `helpers.cpp` and `containers.cpp`.
     Helpers {
         i64: retain release assign assign_element init step lock link unlink mark_edited make_room truth is_type
-            call_method call_method_raw set_depth dictionary_find dictionary_insert new_array emit_signal
+            call_method call_method_raw set_depth dictionary_find dictionary_insert new_array emit_signal debugger_is_quiet
             find_int find_vector2i find_vector3i find_string find_string_name
             append_string join_strings strings_equal string_less characters character_bytes character_count;
     }

@@ -10,6 +10,8 @@ pub struct Snapshot {
     pub line: u32,
     pub script: Address,
     pub stack_size: usize,
+    /// The slots before this one have names.
+    pub first_temporary: usize,
     pub vararg: bool,
     pub code: Vec<i32>,
     /// Where to start when this many arguments are missing.

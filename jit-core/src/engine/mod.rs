@@ -85,8 +85,10 @@ pub trait Engine: Builtins {
 
     fn call_depth(&self) -> i32;
     fn set_call_depth(&self, depth: i32);
-    /// Whether the call stack is far enough from its limits for native frames.
-    fn has_stack_room(&self) -> bool;
+    /// Whether the call stack is far from its limits, and the debugger is neither stepping nor profiling.
+    fn allows_native_frames(&self) -> bool;
+    /// Handles the debugger's messages, which may pause this thread.
+    fn poll_debugger(&self);
 
     /// The routine through which the code at this address leaves; it calls `Runtime::exit`.
     fn exit_handler(&self, code: Address) -> ssa_backend::ExitHandler;

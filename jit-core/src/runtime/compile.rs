@@ -63,9 +63,9 @@ impl Program for Compilation<'_> {
             let _compiler = self.runtime.compiler.lock();
             let function = self.runtime.find(address)?;
             let mut state = function.state.lock();
-            let body = function.body.clone().filter(|_| state.refusal.is_none())?;
             state.users.retain(|user| user.upgrade().is_some_and(|user| user.is_valid()));
             state.users.push(Arc::downgrade(self.code));
+            let body = function.body.clone().filter(|_| state.refusal.is_none() && !state.has_breakpoint)?;
             let mut feedback = state.feedback.clone();
             feedback.representative = self.trusting && feedback.sites.iter().any(|site| site.runs > 0);
             Some(Arc::new(Profile { function: address, body, feedback }))
@@ -102,7 +102,7 @@ impl Runtime {
                 kind,
                 blind,
                 valid: AtomicU8::new(1),
-                stress_counter: Default::default(),
+                counter: Default::default(),
                 failures: Default::default(),
                 built: OnceLock::new(),
             });
@@ -158,22 +158,25 @@ impl Runtime {
 
     fn build(&self, function: &Function, code: &Arc<Code>) -> Result<(), String> {
         assert!(self.settings.self_test != Some(SelfTest::Panic), "a panic was asked for");
-        let discards = function.state.lock().discarded.len();
+        let discards = function.state.lock().discards();
         if discards >= MAX_DISCARDS {
             return Err(format!("its code was thrown away {MAX_DISCARDS} times"));
         }
         let trusting = !code.blind && discards < MAX_TRUSTING_DISCARDS;
         let mut program =
             Compilation { runtime: self, code, trusting, profiles: FxHashMap::default(), callees: Vec::new() };
-        let profile = program.profile(function.address).ok_or("it has been deleted")?;
+        let Some(profile) = program.profile(function.address) else {
+            code.valid.store(0, Ordering::Relaxed);
+            return Ok(());
+        };
         // Read once the code is a user of its function: dropping an assumption discards all users.
         let compiler = self.compiler.lock();
         let assumptions = Assumptions {
             counts_observed: compiler.counts_observed,
             errors_observed: compiler.errors_observed,
             valid_flag: code.valid.as_ptr().addr(),
-            stress: (self.settings.mode == Mode::Stress)
-                .then(|| (self.settings.seed, code.stress_counter.as_ptr().addr())),
+            counter: code.counter.as_ptr().addr(),
+            stress_seed: (self.settings.mode == Mode::Stress).then_some(self.settings.seed),
         };
         drop(compiler);
 
@@ -203,14 +206,14 @@ impl Runtime {
             state.stepped =
                 notes.stepped.iter().filter(|(owner, _)| *owner == included.address).map(|&(_, node)| node).collect();
         }
-        let exit_counts = notes.exits.iter().map(|_| Default::default()).collect();
+        let taken = notes.exits.iter().map(|_| Default::default()).collect();
         let callees = program.callees;
         code.built.get_or_init(|| Built {
             _module: module,
             address,
             exits: notes.exits,
             constants: notes.constants,
-            exit_counts,
+            taken,
             callees,
         });
         Ok(())

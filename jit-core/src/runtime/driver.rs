@@ -56,10 +56,14 @@ impl Runtime {
             if data.ip == FINISHED {
                 return;
             }
-            let body = function.body.as_ref().filter(|_| function.state.lock().refusal.is_none());
+            let (refused, has_breakpoint) = {
+                let state = function.state.lock();
+                (state.refusal.is_some(), state.has_breakpoint)
+            };
+            let body = function.body.as_ref().filter(|_| !refused);
             let decision = match body {
                 None => Decision::Interpret(i32::MAX),
-                Some(_) if !self.engine.has_stack_room() => Decision::Interpret(POLL_INTERVAL),
+                Some(_) if has_breakpoint || !self.engine.allows_native_frames() => Decision::Interpret(POLL_INTERVAL),
                 Some(body) if may_enter && body.entries.contains_key(&(data.ip as u32)) => {
                     self.decide(function, body, &data, &mut back_edges)
                 }

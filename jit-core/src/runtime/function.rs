@@ -1,7 +1,7 @@
 //! The records of a warm function and of each version of its code.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
@@ -38,6 +38,9 @@ pub struct FunctionState {
     pub requested: FxHashSet<EntryKind>,
     /// Code that may still be running. It is freed with the function.
     pub discarded: Vec<Arc<Code>>,
+    /// How many of those only made way for the debugger, and so count towards no limit.
+    pub excused: usize,
+    pub has_breakpoint: bool,
     /// The words through which other code calls this function.
     pub entry_words: FxHashMap<Signature, Arc<AtomicUsize>>,
     /// All code that was compiled from this function's feedback.
@@ -50,6 +53,12 @@ pub struct FunctionState {
     /// The nodes that the latest code leaves to the VM.
     pub stepped: BTreeSet<usize>,
     pub exits: BTreeMap<(u32, ExitReason), u64>,
+}
+
+impl FunctionState {
+    pub fn discards(&self) -> usize {
+        self.discarded.len().saturating_sub(self.excused)
+    }
 }
 
 impl Function {
@@ -73,7 +82,7 @@ pub struct Code {
     /// Compiled before the function had been recorded.
     pub(super) blind: bool,
     pub(super) valid: AtomicU8,
-    pub(super) stress_counter: AtomicU64,
+    pub(super) counter: AtomicU64,
     pub(super) failures: AtomicU32,
     pub(super) built: OnceLock<Built>,
 }
@@ -84,7 +93,8 @@ pub struct Built {
     pub address: Address,
     pub exits: Vec<Exit>,
     pub constants: Vec<i64>,
-    pub exit_counts: Vec<AtomicU32>,
+    /// Which exits have failed a guard.
+    pub taken: Vec<AtomicBool>,
     pub callees: Vec<Callee>,
 }
 

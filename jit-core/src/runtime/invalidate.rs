@@ -5,11 +5,25 @@ use std::sync::atomic::Ordering;
 
 use super::function::{Code, Function};
 use super::{Compiler, Runtime};
+use crate::bytecode::Op;
 use crate::engine::Address;
 
 const RECENTLY_DELETED: usize = 64;
 
 impl Compiler {
+    pub(super) fn look_for_breakpoints(&self, function: &Function) {
+        let lines = || {
+            function
+                .body
+                .iter()
+                .flat_map(|body| &body.nodes)
+                .filter(|node| node.op == Op::Line)
+                .map(|node| node.immediates[0] as u32)
+        };
+        let hits = |(source, line): &(String, u32)| *source == function.source && lines().any(|own| own == *line);
+        function.state.lock().has_breakpoint = self.breakpoints.iter().any(hits);
+    }
+
     pub(super) fn depend(&mut self, function: &Function, script: Address) {
         self.dependents.entry(script).or_default().insert(function.address);
         function.state.lock().scripts.insert(script);
@@ -75,6 +89,21 @@ impl Runtime {
         compiler.recently_deleted.push_back(function);
         if compiler.recently_deleted.len() > RECENTLY_DELETED {
             compiler.recently_deleted.pop_front();
+        }
+    }
+
+    /// The debugger has changed its breakpoints, or starts to step or profile. All running code leaves for the VM.
+    pub fn debugger_changed(&self, breakpoints: impl Iterator<Item = (String, u32)>) {
+        let mut compiler = self.compiler.lock();
+        compiler.breakpoints = breakpoints.collect();
+        let functions: Vec<Arc<Function>> = self.functions.read().values().cloned().collect();
+        for function in &functions {
+            let mut state = function.state.lock();
+            state.excused += state.current.len();
+        }
+        for function in &functions {
+            compiler.look_for_breakpoints(function);
+            self.discard_users(&compiler, function);
         }
     }
 

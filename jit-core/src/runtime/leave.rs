@@ -35,6 +35,10 @@ impl Runtime {
                 self.engine.link_frame(frame);
             }
         }
+        if code.built().exits[exit].reason == ExitReason::Debugger {
+            self.engine.set_call_depth(depth + recipes.len() as i32 - 1);
+            self.engine.poll_debugger();
+        }
         let outworn = self.count_exit(code, exit, &frames[frames.len() - 1].1);
         if let Some(function) = code.function.upgrade().filter(|_| outworn) {
             self.request(&function, code.kind.clone(), code.blind);
@@ -145,29 +149,25 @@ impl Runtime {
             return false;
         }
         let state = owner.state.lock();
-        let tolerance = FIRST_TOLERANCE << state.discarded.len().min(MAX_TOLERANCE_DOUBLINGS);
-        if !state.current.get(&code.kind).is_some_and(|current| std::ptr::eq(&**current, code)) {
+        let tolerance = FIRST_TOLERANCE << state.discards().min(MAX_TOLERANCE_DOUBLINGS);
+        let is_current = state.current.get(&code.kind).is_some_and(|current| std::ptr::eq(&**current, code));
+        if !is_current || state.requested.contains(&code.kind) {
             return false;
         }
         drop(state);
 
-        built.exit_counts[index].fetch_add(1, Ordering::Relaxed);
-        if code.failures.fetch_add(1, Ordering::Relaxed) == tolerance {
-            let mut blamed = Vec::new();
-            for (exit, _) in
-                built.exits.iter().zip(&built.exit_counts).filter(|(_, count)| count.load(Ordering::Relaxed) > 0)
-            {
-                let Some((function, _)) = self.culprit(exit).filter(|_| exit.reason != ExitReason::Unreached) else {
-                    continue;
-                };
-                // Peeling and inlining give one site several exits.
-                if !blamed.contains(&(function.address, exit.node)) {
-                    blamed.push((function.address, exit.node));
-                    function.state.lock().feedback.sites[exit.node].note_failure(exit.reason);
-                }
-            }
-            return true;
+        built.taken[index].store(true, Ordering::Relaxed);
+        if code.failures.fetch_add(1, Ordering::Relaxed) < tolerance {
+            return false;
         }
-        false
+        for (exit, taken) in built.exits.iter().zip(&built.taken) {
+            if taken.load(Ordering::Relaxed)
+                && exit.reason != ExitReason::Unreached
+                && let Some((function, _)) = self.culprit(exit)
+            {
+                function.state.lock().feedback.sites[exit.node].note_failure(exit.reason, exit.generation);
+            }
+        }
+        true
     }
 }

@@ -50,6 +50,8 @@ struct Compiler {
     dependents: FxHashMap<Address, FxHashSet<Address>>,
     counts_observed: bool,
     errors_observed: bool,
+    /// By script and line.
+    breakpoints: FxHashSet<(String, u32)>,
     /// The last few deleted functions. A function can cause its own deletion, and must still return.
     recently_deleted: VecDeque<Arc<Function>>,
     /// The report so far: its totals, and the functions that no longer exist.
@@ -94,6 +96,7 @@ impl Runtime {
         let script = snapshot.script;
         let function = Arc::new(Function::new(address, snapshot, &self.abi, self.recording_length()));
         compiler.depend(&function, script);
+        compiler.look_for_breakpoints(&function);
         self.functions.write().insert(address, function.clone());
         function
     }

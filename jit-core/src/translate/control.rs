@@ -15,6 +15,9 @@ use crate::types::Type;
 /// Loops with more instructions than this are not peeled.
 const MAX_PEELED_INSTRUCTIONS: usize = 1_500;
 
+/// Back edges between looks at the debugger's connection. A power of two.
+const DEBUGGER_INTERVAL: i64 = 4096;
+
 /// What earlier passes have learnt about loops.
 #[derive(Default)]
 pub struct Plan {
@@ -93,6 +96,11 @@ impl Translator<'_> {
             Flow::Done
         } else {
             self.force_exit_sometimes(node);
+            // Each way round a loop passes one of these.
+            let repeats = matches!(node.op, Op::Iterate(_)) || (node.op == Op::Jump && node.jumps[0] < index);
+            if repeats && self.layout().debugger {
+                self.listen_to_debugger();
+            }
             self.lower(node)
         };
 
@@ -286,16 +294,33 @@ impl Translator<'_> {
         shape
     }
 
-    /// In stress mode, leaves before one instruction in four: often at first, then rarely.
-    fn force_exit_sometimes(&mut self, node: &Node) {
-        let Some((seed, counter)) = self.cx.assumptions.stress else { return };
-        if !FxBuildHasher.hash_one((seed, node.ip, self.frames.len())).is_multiple_of(4) {
-            return;
-        }
-        let counter = self.int(counter as i64);
+    fn count_up(&mut self) -> Value {
+        let counter = self.int(self.cx.assumptions.counter as i64);
         let count = self.load_word(counter, 0, alias::RUNTIME);
         let count = self.with_int(BinOp::Add, count, 1);
         self.b.store(ssa_backend::Access::I64, counter, 0, count, alias::RUNTIME);
+        count
+    }
+
+    /// Lets the debugger pause a loop, or set a breakpoint in it.
+    fn listen_to_debugger(&mut self) {
+        let count = self.count_up();
+        let phase = self.with_int(BinOp::And, count, DEBUGGER_INTERVAL - 1);
+        let due = self.test(Cond::Eq, phase, 0);
+        self.when(due, true, |t| {
+            let effects = ssa_backend::Effects { reads: alias::RUNTIME, writes: alias::RUNTIME };
+            let quiet = t.call_for_word(t.helpers().debugger_is_quiet, &[], effects);
+            t.guard(quiet, ExitReason::Debugger);
+        });
+    }
+
+    /// In stress mode, leaves before one instruction in four: often at first, then rarely.
+    fn force_exit_sometimes(&mut self, node: &Node) {
+        let Some(seed) = self.cx.assumptions.stress_seed else { return };
+        if !FxBuildHasher.hash_one((seed, node.ip, self.frames.len())).is_multiple_of(4) {
+            return;
+        }
+        let count = self.count_up();
         let (early, often, rarely) = (self.test(Cond::Lt, count, 400), self.int(3), self.int(499));
         let period = self.b.select(early, often, rarely);
         let stay = self.b.binary(BinOp::URem, count, period);

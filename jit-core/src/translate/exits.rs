@@ -60,6 +60,7 @@ pub struct Exit {
     pub reason: ExitReason,
     /// The node of the innermost frame that is to blame.
     pub node: usize,
+    pub generation: u32,
     /// Outermost first.
     pub frames: Vec<FrameRecipe>,
 }
@@ -130,7 +131,13 @@ impl Translator<'_> {
         }
         let mut state = vec![self.b.stack()];
         let sources = values.into_iter().map(|value| self.source_of(value, &mut state)).collect();
-        self.notes.exits.push(Exit { sources, reason, node: self.frame().node, frames });
+        self.notes.exits.push(Exit {
+            sources,
+            reason,
+            node: self.frame().node,
+            generation: self.site().generation,
+            frames,
+        });
         (self.notes.exits.len() as u32 - 1, state)
     }
 

@@ -255,6 +255,21 @@ impl Translator<'_> {
         }
     }
 
+    /// Puts every named variable in memory, if a debugger may read it.
+    pub fn show_locals(&mut self) {
+        for index in 0..self.frames.len() {
+            let frame = &self.frames[index];
+            let (first, named) =
+                (frame.first_slot, if frame.leaving { 0..0 } else { frame.profile.body.watched.clone() });
+            for slot in named.map(|slot| first + slot) {
+                match self.state.content(slot) {
+                    Content::Held(Val::Plain(plain)) if Types::POOLED.has(plain.ty) => self.own(slot),
+                    _ => self.expose(slot),
+                }
+            }
+        }
+    }
+
     fn store_line(&mut self, index: usize) {
         let frame = &self.frames[index];
         if let Content::Held(line) = self.state.content(frame.line_slot()) {

@@ -53,8 +53,9 @@ pub struct Assumptions {
     pub errors_observed: bool,
     /// A byte that is 1 until the code is thrown away.
     pub valid_flag: Address,
-    /// In stress mode: a seed, and a 64-bit counter.
-    pub stress: Option<(u64, Address)>,
+    /// A word that the code may count in.
+    pub counter: Address,
+    pub stress_seed: Option<u64>,
 }
 
 /// The other functions, as far as a compilation needs them.

@@ -188,6 +188,7 @@ impl Translator<'_> {
             }
         }
         self.link_frames();
+        self.show_locals();
         self.state.unchecked = true;
         self.tally.opaque_calls += 1;
     }
@@ -268,8 +269,9 @@ impl Translator<'_> {
         self.hand_over(slot);
         let Content::Owned(types) = *self.state.content(slot) else { return self.state.set(slot, content) };
         let mut cell = self.cells[slot];
-        // The new value may need the slot's memory for a count of its own before the old one goes.
-        if matches!(content, Content::Held(Val::Boxed(_))) && !types.within(Types::TRIVIAL) {
+        // The new value may need the slot's memory, for a count or for a debugger, before the old one goes.
+        let needs_memory = matches!(content, Content::Held(Val::Boxed(_))) || self.layout().tracks_locals;
+        if needs_memory && !types.within(Types::TRIVIAL) {
             let old = self.load_bits(cell, types);
             cell = self.scratch_cell();
             self.store_bits(cell, &old);

@@ -23,8 +23,8 @@ use super::state::Val;
 use crate::bytecode::{Check, Node, Op};
 use crate::types::{Type, Types};
 
-/// A site whose guards have cost this many versions of the code is stepped, which cannot fail.
-const MAX_FAILURES: u8 = 4;
+/// A site whose guards have failed in this many ways is stepped, which cannot fail.
+const MAX_FAILURES: u8 = 6;
 /// How many inputs of one instruction get a type switch.
 const MAX_SWITCHED_INPUTS: usize = 2;
 
@@ -80,7 +80,7 @@ impl Translator<'_> {
     fn lower_natively(&mut self, node: &Node) -> Lowered {
         match node.op {
             Op::Line => self.lower_line(node),
-            Op::Breakpoint => Some(Flow::Next),
+            Op::Breakpoint => (!self.layout().debugger).then_some(Flow::Next),
             Op::Jump | Op::JumpIf(_) | Op::JumpIfShared | Op::JumpToDefault | Op::Assert => self.lower_branch(node),
             Op::Return | Op::ReturnTyped(_) | Op::End => self.lower_return(node),
             Op::IterateBegin(iterable) | Op::Iterate(iterable) => self.lower_iteration(node, iterable),
