@@ -249,7 +249,7 @@ class Generator(Writer):
             self.add(owner, IDENTITY.format(name=name, bonus=bonus, annotation=self.annotation("int")))
             if self.style.kinds & CREATING:
                 self.add(owner, f"{DESTRUCTOR}\n{self.meddling(owner)}")
-        self.add(self.nodes, "func die():\n\tfree()")
+        self.add(self.nodes, 'func die():\n\tcall("free")')
         self.add(self.tags, TAG_CONSTRUCTOR.format(annotation=self.annotation("int")))
         self.add(self.objects, DYNAMIC.format(meddling=self.meddling(self.objects)))
         steps = STEPS.format(meddling=self.meddling(Class(None, frozenset(), [])))
