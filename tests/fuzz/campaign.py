@@ -39,7 +39,8 @@ class Campaign:
         self.discarded += len(programs) - len(expected)
         programs = [programs[number] for number in expected]
         failed: set[int] = set()
-        for mode in (Mode("eager"), Mode("on"), Mode("stress", seeds.start // BATCH)):
+        turn = seeds.start // BATCH
+        for mode in (Mode("eager"), Mode("on", threaded=turn % 3 == 2), Mode("stress", turn)):
             batch = run(judge.godot, mode, programs)
             for position, (number, actual) in enumerate(zip(expected, batch.outcomes, strict=True)):
                 if position not in failed and (fault := compare(expected[number], actual)):

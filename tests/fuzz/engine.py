@@ -19,7 +19,7 @@ MAX_OUTPUT_BYTES = 1 << 28
 OBJECT_ID = re.compile(r"(#|gdscript://)-?\d{6,}")
 PROGRAM_PATH = re.compile(r"res://program_(\d+)\.gd")
 # The reasons for staying on the VM that are no fault.
-HARMLESS = re.compile(r"not hot enough|thrown away|too (large|long|many|big)|limit")
+HARMLESS = re.compile(r"not hot enough|thrown away|too large: over")
 # With glibc, freed memory is overwritten at once, so that a use after the last release shows.
 POISON = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 TRACKING = "settings/gdscript/always_track_call_stacks"
@@ -56,9 +56,15 @@ class Batch:
 class Mode:
     name: str
     seed: int = 0
+    # Compiling on a thread makes the moment at which code arrives, and so a failure, hard to repeat.
+    threaded: bool = False
+
+    def settings(self) -> dict[str, str]:
+        thread = str(int(self.threaded))
+        return {"GDSCRIPT_JIT": self.name, "GDSCRIPT_JIT_SEED": str(self.seed), "GDSCRIPT_JIT_THREAD": thread}
 
     def __str__(self) -> str:
-        return f"GDSCRIPT_JIT={self.name}" + (f" GDSCRIPT_JIT_SEED={self.seed}" if self.name == "stress" else "")
+        return " ".join(f"{name}={value}" for name, value in self.settings().items())
 
 
 OFF = Mode("off")
@@ -109,7 +115,7 @@ def run_process(godot: Path, mode: Mode, programs: Sequence[str]) -> Batch:
         if tracks_calls(programs):
             (folder / "override.cfg").write_text(f"[debug]\n{TRACKING}=true\n", encoding="utf-8")
         log, report = folder / "output.txt", folder / "report.json"
-        settings = {"GDSCRIPT_JIT": mode.name, "GDSCRIPT_JIT_SEED": str(mode.seed), "GDSCRIPT_JIT_REPORT": str(report)}
+        settings = mode.settings() | {"GDSCRIPT_JIT_REPORT": str(report)}
         command = [str(godot), "--headless", "--quit", "--path", name, "-s", "driver.gd", "--", *names]
         with log.open("wb") as sink:
             environment = os.environ | POISON | settings

@@ -32,7 +32,8 @@ _TABLE = {
         pow({float}, 2) | {v2}.cross({v2}) | {v2}.angle() | {color}.v | {live}.get_position().x | roundf({float})
         {duck}.ratio | {live}.get_rotation() | {color}.get_luminance() | {t2}.get_rotation() | atan2({num}, {num})
         {plane}.distance_to({v3}) | {aabb}.get_volume() | ease({num}, 2) | {v2}.distance_to({v2i}) | float({bool})""",
-    "bool": """{int} < {int} | {int} == {int} | {int} >= {int} | {int} & 1 == 0 | {num} <= {num} | {float} > {float}
+    "bool": """{chars} < {chars} | {chars} >= {chars} | {str} > {chars} | {table}.has({key}) | {table}.erase({key})
+        {int} < {int} | {int} == {int} | {int} >= {int} | {int} & 1 == 0 | {num} <= {num} | {float} > {float}
         {float} != {float} | not {bool} | {bool} and {bool} | {bool} or {bool} | {late} | not {any} | {any} and {top}
         {str} == {text} | {str} < {str} | {str} in {str} | {name} != {name} | {v2} == {v2} | {t3} == {t3} | {v3} < {v3}
         {~any} == null | {~opt} != null | {opt} == {opt} | {tag} == {tag} | {~duck} != {duck} | is_same({any}, {any})
@@ -56,7 +57,9 @@ _TABLE = {
         String.num_int64({int}) | ("%s" % {duck}).left(9) | str([{duck}]).left(9) | {str}.replace("a", "bb").left(9)
         {str}.lpad(3) | type_string(typeof({any})) | "{0}".format([{duck}]) | {name} + {str}.left(2)""",
     "name": "StringName({str})",
-    "chars": """{str}.substr({int} & 3) | ({chars} + {chars}).left(9) | {chars}.strip_edges() | {tag}.resource_name
+    "chars": """({chars} + {chars} + {chars}).left(12) | ({@chars} + "-" + {@chars} + {str}).right(12)
+        ("é" + str({int}) + {chars}).left(12) | "" + {chars} + "" | {chars} + "k" + "l"
+        {str}.substr({int} & 3) | ({chars} + {chars}).left(9) | {chars}.strip_edges() | {tag}.resource_name
         {live}.editor_description | {~chars} as String | String({path})""",
     "path": "NodePath({str})",
     "proj": "{proj} * {proj} | Projection.IDENTITY",
@@ -85,12 +88,15 @@ _TABLE = {
     "pstr": "PackedStringArray({strs}) | PackedStringArray({pstr})",
     "ints": '{~ints} as Array[int] | Array({ints}, TYPE_INT, &"", null)',
     "nums": "range(3 + ({int} & 3)) | Array({p32})",
-    "list": "{nums}.duplicate() | {list}.duplicate(true) | range(3).map({&fn}) | [{any}, {any}, {any}, {any}]",
+    "list": "{nums}.duplicate() | {list}.duplicate(true) | range(3).map(S.opaque({&fn})) | [{any}, {any}, {any}, {any}]",
     "stack": "{dict}.values() | {list}.slice({int} & 3) | {list}.duplicate().filter(func(x): return x)",
     "dict": "{dict}.duplicate() | {dict}.merged({dict})",
     "counts": "{counts}.duplicate()",
     "opt": "{~duck} as A | {~opt} as B | {~obj} as C | weakref({obj}).get_ref()",
-    "any": """{dict}.get({key}) | {dict}.get({key}, {any}) | {&fn}.call({int}) | {&fn}.callv([{int}])
+    "table": "{table}.duplicate() | {dict}.duplicate()",
+    "any": """{table}.get({key}) | {table}.get({key}, {any}) | {@table}[1] if 1 in {@table} else {any}
+        (func(a, b = 2): return b if a else {@any}).call({bool}) | (func(): return {@any}).call()
+        {dict}.get({key}) | {dict}.get({key}, {any}) | {&fn}.call({int}) | {&fn}.callv([{int}])
         {&fn}.bind({int}).call() | {stack}.pop_back() | {@stack}.back() if {@stack} else null | T.note({any})
         {dict}.get_or_add({key}, {any}) | {~duck} as Tag | [{any}, {any}][{int} & 1] | {stack}.pop_front()
         {~duck} as Node | {~duck} as RefCounted | {dict}.values().back() | S.opaque({any}) | {owners}.get(&"c")""",

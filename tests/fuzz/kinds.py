@@ -97,6 +97,8 @@ KINDS = {
         choices('{"a": {any}, "b": {any}} | {a = {any}, b = {any}} | {"b": {any}, 1: {any}, "a": {any}}'),
         parts=fields("any", 'a b ["a"] [&"b"]'),
     ),
+    # Any of its keys may come and go.
+    "table": Kind("Dictionary", choices("{} | { {key}: {any} } | {1: {any}, 2: {any}, 3: {any}, 4: {any}}")),
     "counts": Kind(
         "Dictionary[String, int]",
         ('{"a": {int}, "b": {int}} as Dictionary[String, int]',),
@@ -141,7 +143,7 @@ CONVERTED = {"float": "num", "int": "num", "str": "text", "name": "text", "v2": 
 ALWAYS = frozenset(words("int bool"))
 # Making one of these makes an object.
 CREATING = frozenset(words("tag tags obj objs node duck live owners shifter plugin"))
-HOLDING_OBJECTS = CREATING | frozenset(words("opt opts fn fns any anys top list grid stack dict"))
+HOLDING_OBJECTS = CREATING | frozenset(words("opt opts fn fns any anys top list grid stack dict table"))
 # A program picks some of these, so that its few kinds meet often.
 THEMES = [
     words(theme)
@@ -166,6 +168,11 @@ THEMES = [
         "tag obj opt duck",
         "obj objs opt any",
         "node tag",
+        "table any str",
+        "table any tag",
+        "str chars",
+        "fn any str obj tag",
+        "fn any ints t2 v2 float",
         "shifter duck str ints t2 v2 float",
         "plugin str any",
         "live duck obj float v2 t2",

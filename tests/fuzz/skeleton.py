@@ -46,8 +46,15 @@ func poke(amount{annotation}):
 	shared += amount
 	return shared + {bonus}"""
 DYNAMIC = """signal changed(value)
+signal relayed(value)
+signal carried(value)
 func _init():
 	changed.connect(poke)
+	carried.connect(receive)
+	carried.connect(T.note)
+func receive(value):
+	if value:
+{meddling}
 func _get(property):
 	if property == &"virtual":
 {meddling}

@@ -28,6 +28,10 @@ for {+int} in Steps.new({trips}):; >{loop}
 var {!int}{:int} = 0; while {!int} < 3 and {bool}:  # bound; >{!int} += 1  # bound; >{loop}
 var {!int}{:int} = 0; while true:  # bound; >{!int} += 1  # bound; >if {!int} > 3: break  # bound; >{loop}
 var {!int} = 0; for {+any} in {dict}:; >{!int} += 1  # bound; >if {!int} > 4: break  # bound; >{loop}
+var {!int} = 0; for {!any} in {@table}:; >{!int} += 1  # bound; >if {!int} > 5: break  # bound; >T.note({!any}); >{loop}
+for {!any} in {@table}:; >if S.tick % 3 == 0:; >>{@table}.erase({!any}); >T.note({@table}.get({!any}))
+var {!table}{:table} = {table}; for {!any} in {!table}:; >{!table}[{!any}] = [{!table}[{!any}], {!any}][S.tick & 1]
+var {!counts}{:counts} = {counts}; for {!str}{:str} in {!counts}:; >{!counts}[{!str}] += {!str}.length()
 for {+any} in {stack}:; >{loop}
 for {+str} in {counts}.keys():; >{loop}
 match {int} & 3:; >0:; >>{block}; >1, 2:; >>{block}; >_:; >>{block}
@@ -104,6 +108,23 @@ if {@p32}.size() < 6:; >{@p32}.append_array({p32})
 if {@list}.size() < 6:; >{@list} += {list}
 if {@ints}.size() < 6:; >{@ints}.push_front({int})
 {stack}.erase({any})
+{table}[{key}] = {any}
+{table}[{int} & 15] = {any}
+{table}.erase({key})
+{table}.clear()
+if {@chars}.length() < 20:; >{@chars} = {@chars} + {chars} + {@chars}
+if {@chars}.length() < 20:; >{@chars} += {chars}
+{$chars} = ""
+S.host.carried.emit({any})
+{obj}.carried.emit({any})
+S.host.carried.emit({tag})
+if not {@obj}.relayed.has_connections():; >{@obj}.relayed.connect({&fn}, CONNECT_ONE_SHOT * ({int} & 1))
+if {&fn}.is_valid():; >{obj}.relayed.emit({int})
+{obj}.emit_signal(&"changed", {int})
+{obj}.set_block_signals({bool})
+var {!obj} = {obj}; if not {!obj}.changed.is_connected(S.spare.poke):; >{!obj}.changed.connect(S.spare.poke)
+var {!obj} = {obj}; if {!obj}.changed.is_connected({!obj}.poke):; >{!obj}.changed.disconnect({!obj}.poke)
+var {!tag} = {tag}; S.host.changed.connect({!tag}.poke, CONNECT_REFERENCE_COUNTED)
 {$chars} += {str}.left(1)
 {tag}.resource_name = {chars}
 {live}.editor_description = {chars}

@@ -147,7 +147,7 @@ class Writer(ABC):
         # A freed object among the captures is an error.
         captures = tuple(replace(v, writable=False) for v in scope.variables if v.kind != "node")
         variables = (*captures, Variable(name, "int"))
-        inner = replace(scope, function=function, variables=variables, kinds=scope.kinds - CALLABLES - {"node"})
+        inner = replace(scope, function=function, variables=variables, kinds=scope.kinds - {"node"})
         return replace(inner, in_loop=False, overrides=False, nesting=MAX_NESTING - 1), name + self.annotation("int")
 
     def variable(self, scope: Scope, kind: str) -> str:
@@ -253,8 +253,6 @@ class Writer(ABC):
 
     def assignment(self, scope: Scope) -> str:
         kind = self.some_kind(scope)
-        # A lambda must not drop the callable that it runs in.
-        kind = "int" if kind in CALLABLES and scope.function.rank <= LAMBDA_RANK else kind
         if self.chance(0.12) and scope.nesting < MAX_NESTING:
             # A copy must outlive what it was copied from.
             place, copy = self.place(scope, kind, 0), Variable(self.fresh("v"), kind)

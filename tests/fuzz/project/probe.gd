@@ -114,6 +114,8 @@ static func finish(statics) -> void:
 	for id in ids:
 		var object := instance_from_id(id)
 		if object is RefCounted:
+			for connection in object.get_signal_connection_list("relayed"):
+				object.disconnect("relayed", connection.callable)
 			_wipe(object)
 		elif object:
 			object.free()
