@@ -68,10 +68,6 @@ impl Engine for Godot {
         ffi::entry_count(function)
     }
 
-    fn park_script_of(&self, function: Address) {
-        ffi::park_script_of(function);
-    }
-
     fn type_at(&self, variant: Address) -> Type {
         self.type_from(ffi::variant_tag(variant))
     }

@@ -181,7 +181,6 @@ mod bridge {
         fn set_call_entry(function: usize, missing: i32, code: usize);
         fn set_frame_entry(function: usize, ip: i32, has_instance: bool, code: usize);
         fn entry_count(function: usize) -> u64;
-        fn park_script_of(function: usize);
 
         fn run_frame(frame: usize, single_step: bool);
         fn link_frame(frame: usize);

@@ -32,7 +32,6 @@ void set_budget(size_t p_function, int32_t p_budget);
 void set_call_entry(size_t p_function, int32_t p_missing, size_t p_code);
 void set_frame_entry(size_t p_function, int32_t p_ip, bool p_has_instance, size_t p_code);
 uint64_t entry_count(size_t p_function);
-void park_script_of(size_t p_function);
 
 void run_frame(size_t p_frame, bool p_single_step);
 void link_frame(size_t p_frame);

@@ -86,17 +86,6 @@ void start() {
 	watch_debugger();
 }
 
-// Keeps a script alive for the native frames that may be using it.
-static void park(GDScript *p_script) {
-	if (running && !p_script->get_root_script()->jit.cached && !p_script->jit.parked.exchange(true)) {
-		const Ref<GDScript> script(p_script);
-		if (script.is_valid()) {
-			MutexLock lock(parking_mutex);
-			parked_scripts.push_back(script);
-		}
-	}
-}
-
 void frame_ended() {
 	if (call_depth > 0) {
 		return;
@@ -104,12 +93,7 @@ void frame_ended() {
 	// Released after the lock, since a script's destructor can run other scripts.
 	LocalVector<Ref<GDScript>> unused;
 	MutexLock lock(parking_mutex);
-	for (uint32_t i = parked_scripts.size(); i-- > 0;) {
-		if (parked_scripts[i]->get_reference_count() == 1) {
-			unused.push_back(parked_scripts[i]);
-			parked_scripts.remove_at_unordered(i);
-		}
-	}
+	SWAP(unused, parked_scripts);
 }
 
 void finish() {
@@ -147,17 +131,30 @@ void script_reloading(GDScript *p_script) {
 	script_changed(p_script);
 }
 
+static void forget_caching(GDScript *p_script) {
+	p_script->jit.cached = false;
+	gdjit::script_changed(address_of(p_script));
+	for (const KeyValue<StringName, Ref<GDScript>> &inner : p_script->subclasses) {
+		forget_caching(inner.value.ptr());
+	}
+}
+
 void script_uncached(GDScript *p_script) {
-	if (p_script && p_script->jit.cached.exchange(false)) {
-		if (call_depth > 0) {
-			park(p_script);
-		}
-		// Whatever is compiled from now on parks it.
-		script_changed(p_script);
+	if (!p_script || !p_script->jit.cached) {
+		return;
+	}
+	forget_caching(p_script);
+	if (call_depth > 0) {
+		// Native frames that are running have counted on the cache.
+		MutexLock lock(parking_mutex);
+		parked_scripts.push_back(Ref<GDScript>(p_script));
 	}
 }
 
 void script_changed(GDScript *p_script) {
+	if (p_script->_owner) {
+		p_script->jit.cached = p_script->_owner->jit.cached.load();
+	}
 	gdjit::script_changed(address_of(p_script));
 }
 
@@ -178,9 +175,6 @@ void instance_deleted(GDScriptInstance *p_instance) {
 	if (!script || !p_instance->owner) {
 		return;
 	}
-	if (call_depth > 0) {
-		park(script);
-	}
 	// A dying object has dropped its class by now.
 	if (p_instance->owner->_gdtype_ptr && !script->jit.swapped.exchange(true)) {
 		script_changed(script);
@@ -196,12 +190,28 @@ static _FORCE_INLINE_ void count_entry(GDScriptFunction *p_function) {
 	count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
 }
 
+// Native frames hold no reference to their scripts, so one that the cache does not hold gets them here.
+// The outermost class of the function stands for the other classes of its file, which the code may call.
+struct ScriptHold {
+	Ref<GDScript> scripts[2];
+
+	_FORCE_INLINE_ ScriptHold(const GDScriptFunction *p_function, const GDScriptInstance *p_instance) {
+		if (unlikely(!p_function->_script->jit.cached.load(std::memory_order_relaxed))) {
+			scripts[0] = Ref<GDScript>(p_function->_script->get_root_script());
+		}
+		if (unlikely(p_instance && !p_instance->script->jit.cached.load(std::memory_order_relaxed))) {
+			scripts[1] = p_instance->script;
+		}
+	}
+};
+
 void offer(GdjitFrame &p_frame) {
 	GDScriptFunction *function = static_cast<GDScriptFunction *>(p_frame.function);
 	if (!function->jit.notes) {
 		function->jit.budget = INT32_MAX;
 		return;
 	}
+	const ScriptHold hold(function, nullptr);
 	const int depth = call_depth;
 	using FrameEntry = int64_t (*)(GdjitFrame * p_frame, int64_t p_depth);
 	const FrameEntry entry = reinterpret_cast<FrameEntry>(find_shortcut(function, frame_key(p_frame.ip, p_frame.instance)));
@@ -226,6 +236,7 @@ bool call_natively(Entry p_entry, GDScriptFunction *p_function, GDScriptInstance
 	if (unlikely(!allows_native_frames(depth + 1))) {
 		return false;
 	}
+	const ScriptHold hold(p_function, p_instance);
 	count_entry(p_function);
 	const bool ran = p_entry(p_instance, p_args, &r_result, depth + 1);
 	call_depth = depth;
@@ -265,10 +276,6 @@ void set_frame_entry(size_t p_function, int32_t p_ip, bool p_has_instance, size_
 
 uint64_t entry_count(size_t p_function) {
 	return at<GDScriptFunction>(p_function)->jit.entry_count;
-}
-
-void park_script_of(size_t p_function) {
-	GDScriptJit::park(at<GDScriptFunction>(p_function)->_script);
 }
 
 int32_t call_depth() {

@@ -44,9 +44,8 @@ struct FunctionState {
 };
 
 struct ScriptState {
-	// Native frames hold no reference to their script. Either the script cache holds one, or the JIT does.
+	// The script cache keeps it alive.
 	std::atomic<bool> cached{ false };
-	std::atomic<bool> parked{ false };
 	// A live object has lost an instance of this script.
 	std::atomic<bool> swapped{ false };
 };

@@ -156,13 +156,11 @@ Receiver identify(size_t p_variant) {
 	return receiver;
 }
 
-Resolution resolve(size_t p_function, Access p_access, size_t p_variant, uint32_t p_name) {
-	const GDScriptFunction &function = *at<GDScriptFunction>(p_function);
-	const StringName &name = function.global_names[p_name];
+static Resolution resolve_name(const GDScriptFunction &p_function, Access p_access, size_t p_variant, const StringName &p_name) {
 	Resolution found = {};
 	if (p_access == Access::Super) {
-		if (depend_on(found, function._script)) {
-			call_function(found, find_function(function._script->base.ptr(), name));
+		if (depend_on(found, p_function._script)) {
+			call_function(found, find_function(p_function._script->base.ptr(), p_name));
 		}
 		return found;
 	}
@@ -172,7 +170,7 @@ Resolution resolve(size_t p_function, Access p_access, size_t p_variant, uint32_
 		return found;
 	}
 	if (const GDScriptFunction *lambda = at<GDScriptFunction>(receiver.lambda)) {
-		if (depend_on(found, lambda->_script) && p_access == Access::Call && name == SNAME("call")) {
+		if (depend_on(found, lambda->_script) && p_access == Access::Call && p_name == SNAME("call")) {
 			call_function(found, lambda);
 		}
 		return found;
@@ -187,22 +185,35 @@ Resolution resolve(size_t p_function, Access p_access, size_t p_variant, uint32_
 
 	if (p_access == Access::GetNative || p_access == Access::SetNative) {
 		if (!object->_extension) {
-			resolve_native_property(found, object, p_access, name);
+			resolve_native_property(found, object, p_access, p_name);
 		}
 	} else if (receiver.script_object) {
 		if (p_access == Access::Call) {
-			const GDScriptFunction *callee = find_function(script, name);
-			if (callee && callee->is_static() && !ClassDB::has_method(object->get_class_name(), name)) {
+			const GDScriptFunction *callee = find_function(script, p_name);
+			if (callee && callee->is_static() && !ClassDB::has_method(object->get_class_name(), p_name)) {
 				call_function(found, callee);
 			}
-		} else if (!ClassDB::has_property(object->get_class_name(), name) && !object->has_method(name) && !object->has_signal(name) && !ClassDB::has_integer_constant(object->get_class_name(), name) && name != CoreStringName(script)) {
-			resolve_static(found, script, p_access, name, false);
+		} else if (!ClassDB::has_property(object->get_class_name(), p_name) && !object->has_method(p_name) && !object->has_signal(p_name) && !ClassDB::has_integer_constant(object->get_class_name(), p_name) && p_name != CoreStringName(script)) {
+			resolve_static(found, script, p_access, p_name, false);
 		}
 	} else if (dispatches_plainly(object)) {
 		if (p_access == Access::Call) {
-			resolve_call(found, object, script, name);
+			resolve_call(found, object, script, p_name);
 		} else {
-			resolve_property(found, object, script, p_access, name);
+			resolve_property(found, object, script, p_access, p_name);
+		}
+	}
+	return found;
+}
+
+Resolution resolve(size_t p_function, Access p_access, size_t p_variant, uint32_t p_name) {
+	const GDScriptFunction &function = *at<GDScriptFunction>(p_function);
+	Resolution found = resolve_name(function, p_access, p_variant, function.global_names[p_name]);
+	// A frame that machine code starts takes no reference to its script, so something else has to hold that.
+	if (found.action == Action::Function && p_access != Access::Super) {
+		GDScript *script = at<GDScript>(found.scripts[0]);
+		if (!script->jit.cached && script->get_root_script() != function._script->get_root_script()) {
+			found.action = Action::Unknown;
 		}
 	}
 	return found;

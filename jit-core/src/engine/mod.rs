@@ -53,8 +53,6 @@ pub trait Engine: Builtins {
     /// Sets code that the VM goes to without asking the runtime, or removes it with 0. The engine keeps only a few.
     fn set_shortcut(&self, function: Address, shortcut: Shortcut, code: Address);
     fn entry_count(&self, function: Address) -> u64;
-    /// Keeps the function's script alive, since native frames hold no reference to it.
-    fn park_script_of(&self, function: Address);
 
     fn type_at(&self, variant: Address) -> Type;
     /// Describes the live object in a Variant, if the compiler can guard on its kind.

@@ -117,6 +117,7 @@ impl Runtime {
             return Decision::Record;
         }
         if state.requested.contains(&this_frame) || (is_call && state.requested.contains(&whole_call)) {
+            state.demand += 1;
             return Decision::Interpret(POLL_INTERVAL);
         }
 

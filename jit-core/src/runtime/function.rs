@@ -36,6 +36,8 @@ pub struct FunctionState {
     pub current: FxHashMap<EntryKind, Arc<Code>>,
     /// The versions that have been asked for and are not ready.
     pub requested: FxHashSet<EntryKind>,
+    /// How often the function has been held up for want of them.
+    pub demand: u32,
     /// Code that may still be running. It is freed with the function.
     pub discarded: Vec<Arc<Code>>,
     /// How many of those only made way for the debugger, and so count towards no limit.

@@ -148,10 +148,11 @@ impl Runtime {
                 .for_each(|(callee, kind)| self.request(&callee, kind, false));
             return false;
         }
-        let state = owner.state.lock();
+        let mut state = owner.state.lock();
         let tolerance = FIRST_TOLERANCE << state.discards().min(MAX_TOLERANCE_DOUBLINGS);
         let is_current = state.current.get(&code.kind).is_some_and(|current| std::ptr::eq(&**current, code));
         if !is_current || state.requested.contains(&code.kind) {
+            state.demand += u32::from(is_current);
             return false;
         }
         drop(state);

@@ -1,9 +1,9 @@
 //! Requests for code, and the thread that serves them.
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::Runtime;
 use super::function::Function;
@@ -11,6 +11,17 @@ use crate::translate::EntryKind;
 
 /// The compiler recurses once for each inlined frame and nested loop.
 const STACK_BYTES: usize = 8 << 20;
+
+/// A request that has held nothing up for this long is dropped: its loop has ended, or its callers have inlined it.
+const PATIENCE: Duration = Duration::from_millis(5);
+
+struct Request {
+    function: Arc<Function>,
+    kind: EntryKind,
+    blind: bool,
+    /// When its function's demand was last reset.
+    since: Instant,
+}
 
 pub struct Queue {
     runtime: Weak<Runtime>,
@@ -20,11 +31,31 @@ pub struct Queue {
 
 #[derive(Default)]
 struct State {
-    requests: VecDeque<(Arc<Function>, EntryKind, bool)>,
+    requests: Vec<Request>,
     /// `None` until the first request; false if there can be no thread.
     has_thread: Option<bool>,
     busy: bool,
     stopped: bool,
+}
+
+impl State {
+    fn take_most_wanted(&mut self) -> Option<Request> {
+        let stopped = self.stopped;
+        self.requests.retain(|request| {
+            let mut state = request.function.state.lock();
+            let is_stale = state.demand == 0 && request.since.elapsed() > PATIENCE && !stopped;
+            !(is_stale && state.requested.remove(&request.kind))
+        });
+        let demand = |index: &usize| self.requests[*index].function.state.lock().demand;
+        let request = self.requests.remove((0..self.requests.len()).rev().max_by_key(demand)?);
+        // Only what is wanted while this one is compiled counts for the next choice.
+        for other in &mut self.requests {
+            if std::mem::take(&mut other.function.state.lock().demand) > 0 {
+                other.since = Instant::now();
+            }
+        }
+        Some(request)
+    }
 }
 
 impl Queue {
@@ -41,16 +72,18 @@ impl Queue {
 impl Runtime {
     /// Asks for a version of the function's code, to replace any that it has. Without a thread, makes it at once.
     pub(super) fn request(&self, function: &Arc<Function>, kind: EntryKind, blind: bool) {
-        if !function.state.lock().requested.insert(kind.clone()) {
+        let mut state = function.state.lock();
+        if !state.requested.insert(kind.clone()) {
+            state.demand += 1;
             return;
         }
-        self.engine.park_script_of(function.address);
+        drop(state);
         let mut queue = self.queue.state.lock();
         if queue.stopped {
             return;
         }
         if *queue.has_thread.get_or_insert_with(|| self.settings.background && self.queue.start_thread()) {
-            queue.requests.push_back((function.clone(), kind, blind));
+            queue.requests.push(Request { function: function.clone(), kind, blind, since: Instant::now() });
             self.queue.changed.notify_all();
         } else {
             drop(queue);
@@ -61,11 +94,11 @@ impl Runtime {
     fn serve(&self) {
         let mut queue = self.queue.state.lock();
         loop {
-            let request = queue.requests.pop_front();
+            let request = queue.take_most_wanted();
             queue.busy = request.is_some();
             match request {
-                Some((function, kind, blind)) => {
-                    parking_lot::MutexGuard::unlocked(&mut queue, || self.compile(function, kind, blind))
+                Some(Request { function, kind, blind, .. }) => {
+                    MutexGuard::unlocked(&mut queue, || self.compile(function, kind, blind));
                 }
                 None => {
                     self.queue.changed.notify_all();

@@ -13,7 +13,7 @@ use crate::feedback::ExitReason;
 use crate::types::Type;
 
 /// Loops with more instructions than this are not peeled.
-const MAX_PEELED_INSTRUCTIONS: usize = 1_500;
+const MAX_PEELED_INSTRUCTIONS: usize = 900;
 
 /// Back edges between looks at the debugger's connection. A power of two.
 const DEBUGGER_INTERVAL: i64 = 4096;

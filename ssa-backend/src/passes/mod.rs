@@ -16,6 +16,10 @@ use crate::Proc;
 
 /// Bounds the compile time. The passes settle long before, and the code is correct wherever they stop.
 const MAX_ROUNDS: usize = 24;
+/// Instructions times rounds. A large procedure stops early, since its late rounds change little and cost the most.
+const WORK_LIMIT: usize = 16_000;
+const MIN_ROUNDS: usize = 3;
+const MAX_THREADINGS: usize = 4;
 
 impl Proc {
     /// Runs the passes to a fixed point. A procedure that does not verify is left as it is, for `Module::add` to
@@ -25,15 +29,16 @@ impl Proc {
             return;
         }
         dce::remove_dead_code(self);
-        for _ in 0..MAX_ROUNDS {
+        for round in 1..=MAX_ROUNDS {
             let mut changed = self.run(fold::fold_instructions);
             changed |= self.run(cse::merge_redundant);
             changed |= self.run(reassociate::reassociate_integers);
             changed |= self.run(hoist::hoist_invariants);
-            changed |= (0..MAX_ROUNDS).take_while(|_| self.run(jumps::thread_jumps)).count() > 0;
+            changed |= (0..MAX_THREADINGS).take_while(|_| self.run(jumps::thread_jumps)).count() > 0;
             changed |= self.run(jumps::invert_loops);
             changed |= self.run(fold::expand_divisions);
-            if !changed {
+            let size: usize = self.blocks.0.iter().map(|block| block.insts.len()).sum();
+            if !changed || (round >= MIN_ROUNDS && round * size >= WORK_LIMIT) {
                 break;
             }
         }

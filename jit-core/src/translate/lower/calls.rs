@@ -17,7 +17,7 @@ use crate::types::{Type, Types};
 const TINY_CALLEE: usize = 16;
 const MAX_CALLEE: usize = 100;
 const MAX_RECURSIVE_CALLEE: usize = 24;
-const MAX_INLINED_NODES: usize = 500;
+const MAX_INLINED_NODES: usize = 350;
 /// Calls less frequent than this inline only tiny callees.
 const RARE: f32 = 0.2;
 /// `hooks.cpp` keeps this much room below the depth limit.

@@ -12,7 +12,7 @@ use crate::ir::cfg::Flow;
 use crate::ir::{Access, Alias, Label, Mem, Op, Proc, Table, Type, UnOp, Value};
 
 /// Keeps the walk linear. The oldest cell makes room.
-const MAX_CELLS: usize = 128;
+const MAX_CELLS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Cell {
@@ -62,6 +62,15 @@ pub(super) enum Contents {
     Value(Value),
     /// What the cell held on entry to this block.
     Merge(Label),
+}
+
+impl Contents {
+    fn resolved(self, proc: &Proc) -> Self {
+        match self {
+            Contents::Value(value) => Contents::Value(proc.resolve(value)),
+            merge => merge,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -138,10 +147,7 @@ impl<'a> Memory<'a> {
 
     pub fn contents_at_end(&self, proc: &Proc, block: Label, cell: Cell) -> Option<Contents> {
         let entries = &self.at_end[block];
-        Some(match entries[find(entries, cell).ok()?].contents {
-            Contents::Value(value) => Contents::Value(proc.resolve(value)),
-            merge => merge,
-        })
+        Some(entries[find(entries, cell).ok()?].contents.resolved(proc))
     }
 
     /// All the predecessors but those on retreating edges have been visited.
@@ -156,11 +162,12 @@ impl<'a> Memory<'a> {
             return;
         }
         let is_irreducible = preds().any(|pred| cfg.retreats(pred, block) && !dominators.dominates(block, pred));
+        let differing: Vec<Label> = forward().filter(|&pred| !Rc::ptr_eq(&self.at_end[pred], &self.known)).collect();
         let merged = self.known.iter().filter_map(|&entry| {
             let home = proc.insts[entry.cell.base].block;
             let mut agree = !is_irreducible && !entry.cell.is_in(self.loop_writes[block]);
-            let contents = self.contents_at_end(proc, first, entry.cell)?;
-            for pred in forward().filter(|&pred| pred != first) {
+            let contents = entry.contents.resolved(proc);
+            for &pred in &differing {
                 let other = self.contents_at_end(proc, pred, entry.cell);
                 if other.is_none() && !(cold[pred] && entry.cell.is_on_stack(proc)) {
                     return None;

@@ -12,7 +12,7 @@ use crate::ir::{Label, Op, Proc, Type, Value};
 use crate::passes::edges::{EdgeCode, is_worth_completing};
 
 /// How many merges are looked through for one access.
-const MAX_MERGES: usize = 48;
+const MAX_MERGES: usize = 16;
 
 struct Settler<'a> {
     flow: &'a Flow,
