@@ -14,7 +14,7 @@ pub mod prerequisites;
 mod process;
 mod progress;
 mod project;
-mod report;
+pub mod report;
 pub mod source;
 pub mod tree;
 

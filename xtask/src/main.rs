@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use xtask::commands::{bench, build_godot, test, tree};
-use xtask::{Cache, Project, fuzz, source};
+use xtask::{Cache, Project, fuzz, report, source};
 
 /// Builds, tests and measures Godot with gdjit.
 #[derive(Parser)]
@@ -18,19 +18,22 @@ enum Command {
     Fuzz(fuzz::Args),
     /// Time the benchmarks on stock Godot, with the JIT, in C++ and in LuaJIT
     Bench(bench::Args),
+    /// List the hottest functions of a JIT report, and what kept each slow
+    Report(report::Args),
     /// Fetch and patch Godot without building, and print the folder for GDJIT_GODOT_TREE
     Tree(source::Args),
 }
 
 fn run(command: Command) -> anyhow::Result<()> {
     let project = Project::locate();
-    let cache = Cache::open(&Cache::default_folder()?)?;
+    let cache = || Cache::open(&Cache::default_folder()?);
     match command {
-        Command::BuildGodot(args) => build_godot::run(&project, &cache, &args),
-        Command::Test(args) => test::run(&project, &cache, &args),
-        Command::Fuzz(args) => fuzz::run(&project, &cache, &args),
-        Command::Bench(args) => bench::run(&project, &cache, &args),
-        Command::Tree(args) => tree::run(&project, &cache, &args),
+        Command::BuildGodot(args) => build_godot::run(&project, &cache()?, &args),
+        Command::Test(args) => test::run(&project, &cache()?, &args),
+        Command::Fuzz(args) => fuzz::run(&project, &cache()?, &args),
+        Command::Bench(args) => bench::run(&project, &cache()?, &args),
+        Command::Report(args) => report::run(&args),
+        Command::Tree(args) => tree::run(&project, &cache()?, &args),
     }
 }
 

@@ -3,4 +3,5 @@
 mod command_line;
 mod fixture;
 mod patches;
+mod report;
 mod sources;
