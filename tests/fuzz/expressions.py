@@ -88,7 +88,7 @@ _TABLE = {
     "pstr": "PackedStringArray({strs}) | PackedStringArray({pstr})",
     "ints": '{~ints} as Array[int] | Array({ints}, TYPE_INT, &"", null)',
     "nums": "range(3 + ({int} & 3)) | Array({p32})",
-    "list": "{nums}.duplicate() | {list}.duplicate(true) | range(3).map(S.opaque({&fn})) | [{any}, {any}, {any}, {any}]",
+    "list": "{nums}.duplicate() | {list}.duplicate(true) | range(3).map(S.opaque({&fn})) | [{any}, 1, {any}, {any}]",
     "stack": "{dict}.values() | {list}.slice({int} & 3) | {list}.duplicate().filter(func(x): return x)",
     "dict": "{dict}.duplicate() | {dict}.merged({dict})",
     "counts": "{counts}.duplicate()",
