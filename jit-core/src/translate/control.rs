@@ -15,6 +15,9 @@ use crate::types::Type;
 /// Loops with more instructions than this are not peeled.
 const MAX_PEELED_INSTRUCTIONS: usize = 900;
 
+/// Passes in which shapes widen no more than they must.
+const PATIENT_PASSES: usize = 8;
+
 /// Back edges between looks at the debugger's connection. A power of two.
 const DEBUGGER_INTERVAL: i64 = 4096;
 
@@ -26,6 +29,7 @@ pub struct Plan {
     /// those of the loop, which the backend removes if they cannot change.
     peeled: FxHashSet<Vec<usize>>,
     pub changed: bool,
+    pub passes: usize,
 }
 
 /// How the lowering of a node ends.
@@ -278,6 +282,9 @@ impl Translator<'_> {
                 self.plan.changed = true;
                 self.b.ret(None);
             }
+        }
+        if self.plan.passes > PATIENT_PASSES {
+            wider.give_up_on_changes(&shape);
         }
         self.plan.shapes.insert(key.to_vec(), wider);
     }

@@ -55,17 +55,15 @@ impl Form {
             (Self::Dead(_), Self::Dead(_)) if left == right => Self::Plain(Type::Nil),
             _ => match (left_owner, right_owner) {
                 (Some(a), Some(b)) => Self::Boxed(left.or(right), if a == b { a } else { Owner::Heap }),
-                _ if self.spares_counts(other) || other.spares_counts(self) => Self::MaybeOwned(left.or(right)),
+                _ if self.borrows_objects() || other.borrows_objects() => Self::MaybeOwned(left.or(right)),
                 _ => Self::Owned(left.or(right)),
             },
         }
     }
 
-    /// Whether joining the two as `MaybeOwned` is possible, and saves this edge a count.
-    fn spares_counts(self, other: Self) -> bool {
-        let borrows =
-            matches!(self, Self::Boxed(types, _) | Self::MaybeOwned(types) if types.meets(Types::HOLDING_OBJECTS));
-        borrows && (other.as_bits().1.is_some() || matches!(other, Self::MaybeOwned(_) | Self::Owned(_)))
+    /// Whether becoming `Owned` would cost a count.
+    fn borrows_objects(self) -> bool {
+        matches!(self, Self::Boxed(types, _) | Self::MaybeOwned(types) if types.meets(Types::HOLDING_OBJECTS))
     }
 
     /// The types of the registers that carry a value of this form.
@@ -115,6 +113,13 @@ impl Shape {
             // A loop that needs the description gets it once, before it starts.
             frame.described = frame.linked
                 || if in_loop { frame.described || other.described } else { frame.described && other.described };
+        }
+    }
+
+    /// Takes the slots that have changed since `earlier` straight to the form that covers all others.
+    pub fn give_up_on_changes(&mut self, earlier: &Self) {
+        for (form, _) in self.forms.iter_mut().zip(&earlier.forms).filter(|(form, earlier)| form != earlier) {
+            *form = Form::MaybeOwned(Types::ALL);
         }
     }
 
@@ -185,7 +190,10 @@ impl Translator<'_> {
         let mut values = Vec::new();
         for (slot, form) in shape.varying() {
             if matches!(form, Form::MaybeOwned(_)) && self.state.is_free(slot) {
-                self.expose_tag(slot, Type::Nil);
+                match Form::of(&self.state.slots[slot]).as_bits() {
+                    (_, Some(_)) => self.expose_tag(slot, Type::Nil),
+                    (_, None) => self.own(slot),
+                }
             }
             match (form, self.state.content(slot).clone()) {
                 (Form::Owned(_), _) => self.own(slot),

@@ -96,6 +96,7 @@ pub fn translate(
     let mut plan = Plan::default();
     for _ in 0..MAX_PASSES {
         plan.changed = false;
+        plan.passes += 1;
         let mut translator = Translator {
             cx: context,
             program,
