@@ -7,7 +7,7 @@ use ssa_backend::{BinOp, Cond, Value};
 
 use super::merge::{Edge, Shape};
 use super::state::{Content, Val};
-use super::{MAX_INSTRUCTIONS, Translator, alias};
+use super::{EntryKind, MAX_INSTRUCTIONS, Translator, alias};
 use crate::bytecode::{Iterable, Node, Op, Place, Role};
 use crate::feedback::ExitReason;
 use crate::types::Type;
@@ -18,7 +18,7 @@ const MAX_PEELED_INSTRUCTIONS: usize = 900;
 /// Passes in which shapes widen no more than they must.
 const PATIENT_PASSES: usize = 8;
 
-/// Back edges between looks at the debugger's connection. A power of two.
+/// Back edges and direct calls between looks at the debugger's connection. A power of two.
 const DEBUGGER_INTERVAL: i64 = 4096;
 
 /// What earlier passes have learnt about loops.
@@ -100,8 +100,10 @@ impl Translator<'_> {
             Flow::Done
         } else {
             self.force_exit_sometimes(node);
-            // Each way round a loop passes one of these.
-            let repeats = matches!(node.op, Op::Iterate(_)) || (node.op == Op::Jump && node.jumps[0] < index);
+            // Each way round a loop or a recursion passes one of these.
+            let repeats = matches!(node.op, Op::Iterate(_))
+                || (node.op == Op::Jump && node.jumps[0] < index)
+                || (index == 0 && self.frames.len() == 1 && matches!(self.kind, EntryKind::Direct(_)));
             if repeats && self.layout().debugger {
                 self.listen_to_debugger();
             }
@@ -309,7 +311,7 @@ impl Translator<'_> {
         count
     }
 
-    /// Lets the debugger pause a loop, or set a breakpoint in it.
+    /// Lets the debugger pause a loop or a recursion, or set a breakpoint in it.
     fn listen_to_debugger(&mut self) {
         let count = self.count_up();
         let phase = self.with_int(BinOp::And, count, DEBUGGER_INTERVAL - 1);
