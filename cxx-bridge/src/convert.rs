@@ -11,7 +11,7 @@ impl Godot {
         self.abi.type_of(tag).expect("start-up has checked that every type is known")
     }
 
-    fn constant_from(&self, constant: ffi::Constant) -> Constant {
+    pub fn constant_from(&self, constant: ffi::Constant) -> Constant {
         let ffi::Constant { tag, bytes, class_name, is_gdscript, hash } = constant;
         Constant { ty: self.type_from(tag), bytes, class_name, is_gdscript, hash }
     }

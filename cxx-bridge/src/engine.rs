@@ -3,7 +3,8 @@
 use std::ffi::c_void;
 
 use jit_core::engine::{
-    Abi, Access, Address, Builtin, BuiltinQuery, Builtins, Engine, FrameData, Receiver, Resolution, Shortcut, Snapshot,
+    Abi, Access, Address, Builtin, BuiltinQuery, Builtins, Constant, Engine, FrameData, Receiver, Resolution, Shortcut,
+    Snapshot,
 };
 use jit_core::types::Type;
 use ssa_backend::ExitHandler;
@@ -93,6 +94,10 @@ impl Engine for Godot {
             Access::SetNative => ffi::Access::SetNative,
         };
         self.resolution_from(ffi::resolve(function, access, variant, name))
+    }
+
+    fn array_of_constants(&self, function: Address, constants: &[u32]) -> Constant {
+        self.constant_from(ffi::array_of_constants(function, constants))
     }
 
     fn member_address(&self, object: Address, index: u32) -> Option<Address> {

@@ -171,6 +171,7 @@ mod bridge {
         fn helper_addresses() -> Vec<Fact>;
 
         fn snapshot(function: usize) -> FunctionSnapshot;
+        fn array_of_constants(function: usize, constants: &[u32]) -> Constant;
         fn find_builtin(kind: BuiltinKind, subject: u32, name: &str, types: &[u32]) -> Builtin;
         fn identify(variant: usize) -> Receiver;
         fn resolve(function: usize, access: Access, variant: usize, name: u32) -> Resolution;

@@ -25,6 +25,8 @@ struct Notes {
 	TightLocalVector<StringName> names;
 	// Pairs of a position and the line that starts there. Release builds have no line opcodes.
 	TightLocalVector<uint32_t> lines;
+	// Arrays that machine code uses in place of literals.
+	TightLocalVector<Array> shared_literals;
 };
 
 } // namespace GDScriptJit

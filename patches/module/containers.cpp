@@ -56,6 +56,14 @@ static Variant *dictionary_insert(DictionaryShape *p_dictionary, const Variant *
 	return &p_dictionary->variant_map[*p_key];
 }
 
+static _FORCE_INLINE_ Span<char32_t> text_of(const Variant &p_text) {
+	if (p_text.get_type() == Variant::STRING) {
+		return VariantInternal::get_string(&p_text)->span();
+	}
+	const StringName::_Data *name = VariantInternal::get_string_name(&p_text)->_data;
+	return name ? name->name.span() : Span<char32_t>();
+}
+
 // A key of a known type that borrows its value, and knows its hash.
 template <typename T>
 struct HashedKey {
@@ -71,6 +79,12 @@ struct HashedKey {
 			const T &stored = VariantInternalAccessor<T>::get(&p_stored);
 			const T &key = VariantInternalAccessor<T>::get(&p_key);
 			return memcmp(&stored, &key, sizeof(T)) == 0 || stored == key;
+		}
+		// A record is often made with one kind of string and read with the other.
+		if constexpr (std::is_same_v<T, String> || std::is_same_v<T, StringName>) {
+			if (p_stored.get_type() == (std::is_same_v<T, String> ? Variant::STRING_NAME : Variant::STRING)) {
+				return text_of(p_stored) == text_of(p_key);
+			}
 		}
 		return StringLikeVariantComparator::compare(p_stored, p_key);
 	}

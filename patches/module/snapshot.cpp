@@ -140,4 +140,14 @@ FunctionSnapshot snapshot(size_t p_function) {
 	return copy;
 }
 
+Constant array_of_constants(size_t p_function, rust::Slice<const uint32_t> p_constants) {
+	const GDScriptFunction &function = *at<GDScriptFunction>(p_function);
+	Array array;
+	for (uint32_t index : p_constants) {
+		array.push_back(function.constants[index]);
+	}
+	function.jit.notes->shared_literals.push_back(array);
+	return describe(Variant(array));
+}
+
 } // namespace gdjit

@@ -264,6 +264,16 @@ class ArrayTest(unittest.TestCase):
         source = summing("grid: Array, row: int", "grid[row][i]")
         check(source, "[range(8)], 0", at_most(2, MEMORY, "loop"))
 
+    def test_a_literal_that_is_only_walked_or_searched_is_never_built(self):
+        source = """
+            func f(n: int):
+                for step: Vector2i in [Vector2i.UP, Vector2i.LEFT]:
+                    for weight in [1, 2, 3]:
+                        n += step.x * weight
+                return n in [4, 5]
+        """
+        check(source, "8", lacks(r"call\S* @new_array"), lacks(COUNTING, "loop"))
+
     def test_a_stack_is_pushed_and_popped_inline(self):
         source = """
             func f(a: Array, n: int):

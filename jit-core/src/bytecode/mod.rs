@@ -1,6 +1,7 @@
 //! A function's bytecode as a list of nodes in which every loop is a contiguous range.
 
 mod decode;
+mod literals;
 mod liveness;
 mod opcode;
 mod order;
@@ -13,7 +14,7 @@ use smallvec::SmallVec;
 pub use liveness::Live;
 pub use opcode::{Check, Iterable, Op};
 
-use crate::engine::{Abi, Access, Snapshot};
+use crate::engine::{Abi, Access, Constant, Snapshot};
 use crate::types::Type;
 
 pub const SELF_SLOT: usize = 0;
@@ -126,6 +127,8 @@ pub struct Body {
     pub awaits: bool,
     /// The slots that a debugger can read at any call.
     pub watched: Range<usize>,
+    /// The arrays that stand in for literals, by position.
+    pub shared_literals: FxHashMap<u32, Constant>,
 }
 
 impl Body {
@@ -142,6 +145,7 @@ impl Body {
         Ok(Self {
             live: liveness::analyse(&nodes, snapshot.stack_size, &watched),
             watched,
+            shared_literals: FxHashMap::default(),
             node_at: instructions.map(|(index, node)| (node.ip, index)).collect(),
             entries,
             members_used: places().map(member_end).max().unwrap_or(0),

@@ -10,7 +10,7 @@ use ssa_backend::Module;
 
 use super::compile::catching_panics;
 use crate::bytecode::Body;
-use crate::engine::{Abi, Address, Snapshot};
+use crate::engine::{Abi, Address, Engine, Snapshot};
 use crate::feedback::{ExitReason, Feedback};
 use crate::translate::{EntryKind, Exit, Signature};
 
@@ -64,9 +64,13 @@ impl FunctionState {
 }
 
 impl Function {
-    pub fn new(address: Address, snapshot: Snapshot, abi: &Abi, recording_left: i32) -> Self {
+    pub fn new(address: Address, snapshot: Snapshot, engine: &dyn Engine, abi: &Abi, recording_left: i32) -> Self {
         let (name, source, line) = (snapshot.name.clone(), snapshot.source.clone(), snapshot.line);
-        let body = catching_panics(|| Body::new(snapshot, abi));
+        let body = catching_panics(|| {
+            let mut body = Body::new(snapshot, abi)?;
+            body.share_literals(abi, |constants| engine.array_of_constants(address, constants));
+            Ok(body)
+        });
         let state = FunctionState {
             feedback: body.as_ref().map(Feedback::new).unwrap_or_default(),
             recording_left,

@@ -94,7 +94,7 @@ impl Runtime {
             snapshot.code[0] = i32::MAX;
         }
         let script = snapshot.script;
-        let function = Arc::new(Function::new(address, snapshot, &self.abi, self.recording_length()));
+        let function = Arc::new(Function::new(address, snapshot, &*self.engine, &self.abi, self.recording_length()));
         compiler.depend(&function, script);
         compiler.look_for_breakpoints(&function);
         self.functions.write().insert(address, function.clone());

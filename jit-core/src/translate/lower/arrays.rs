@@ -313,6 +313,10 @@ impl Translator<'_> {
 
     pub(super) fn lower_array_literal(&mut self, node: &Node, typed: bool) -> Lowered {
         let output = self.output_slot(node).filter(|_| self.arrays_are_current())?;
+        if let Some(array) = self.frame().profile.body.shared_literals.get(&node.ip).cloned() {
+            let array = self.constant(&array, Owner::Lasting);
+            return Some(self.produce_variant(node, array));
+        }
         let count = node.immediates[0] as usize;
         let mut values: Vec<Val> = (0..count).map(|index| self.read_for_copy(node, index)).collect::<Option<_>>()?;
         let mut typing = [self.int(0); 3];

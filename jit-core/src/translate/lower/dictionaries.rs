@@ -24,6 +24,7 @@ pub const BODIES: &[&str] = &[
     "Dictionary::next",
     "Variant::recursive_hash",
     "Variant::hash_compare",
+    "StringLikeVariantComparator::compare",
 ];
 
 impl Translator<'_> {
