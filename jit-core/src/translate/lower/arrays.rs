@@ -216,6 +216,10 @@ impl Translator<'_> {
         let index = self.read_int(node, 1)?;
         if node.op == Op::GetKeyed {
             let (buffer, index) = self.locate(&array, index);
+            if ty == Type::Array {
+                let element = Cell::element(self.element_pointer(ty, buffer, index));
+                return self.produce_from(node, element);
+            }
             let value = self.load_element(node, ty, buffer, index);
             return self.produce(node, value);
         }

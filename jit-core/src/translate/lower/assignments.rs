@@ -32,8 +32,59 @@ impl Translator<'_> {
             _ if self.slot_of(node, 0).is_some() => self.read_for_copy(node, 1)?,
             _ => self.read(node, 1)?,
         };
-        self.write(node, 0, value)?;
+        match node.operands.get(1).map(|source| source.place) {
+            Some(Place::Member(member)) if self.unbuilt_member(self.frame().members, member).is_none() => {
+                self.copy_from(self.own_member(member), node, value, |t, value| t.write(node, 0, value))?
+            }
+            _ => self.write(node, 0, value)?,
+        }
         Some(Flow::Next)
+    }
+
+    /// Runs `write`, where the VM assigns straight from `source` to the output. If that holds another type, the VM
+    /// frees it first and reads the source afterwards. So the instruction is run again if a destructor has changed that.
+    pub(super) fn copy_from<T>(
+        &mut self,
+        source: Cell,
+        node: &Node,
+        value: Val,
+        write: impl FnOnce(&mut Self, Val) -> Option<T>,
+    ) -> Option<T> {
+        let output = node.output()?;
+        let old_tag = match (node.operands[output].place, self.slot_of(node, output)) {
+            (_, Some(slot)) if !self.state.is_free(slot) && self.known(node, output).meets(Types::HOLDING_OBJECTS) => {
+                let old = self.slot_value(slot);
+                self.tag_of(&old)
+            }
+            (Place::Member(member), _) if self.expected_old_types(&value).meets(Types::HOLDING_OBJECTS) => {
+                self.load_tag(self.own_member(member))
+            }
+            _ => return write(self, value),
+        };
+        let (types, before) = (value.types(), self.load_bits(source, Types::ALL).parts());
+        let written = write(self, value)?;
+        if self.state.unchecked {
+            let other_type = self.b.compare(Cond::Ne, old_tag, before[0]);
+            self.when(other_type, false, |t| {
+                // The bits of a pooled value would not show a change.
+                let shows = t.tag_is(before[0], types, Types::ALL.without(Types::POOLED));
+                t.guard(shows, ExitReason::Check);
+                for (now, before) in t.load_bits(source, Types::ALL).parts().into_iter().zip(before) {
+                    let same = t.b.compare(Cond::Eq, now, before);
+                    t.guard(same, ExitReason::Check);
+                }
+            });
+        }
+        Some(written)
+    }
+
+    /// Completes an instruction that reads a Variant of the heap. Its validated forms make no copy on the way.
+    pub(super) fn produce_from(&mut self, node: &Node, source: Cell) -> Lowered {
+        let value = self.read_for_output(node, source);
+        if node.validated || node.op == Op::GetStatic {
+            return self.copy_from(source, node, value, |t, value| t.produce(node, value));
+        }
+        self.produce(node, value)
     }
 
     /// Gives a temporary the tag that the next instruction relies on.
@@ -76,7 +127,6 @@ impl Translator<'_> {
             self.store_over(cell, &value, StoreOrder::Assignment);
             return Some(Flow::Next);
         }
-        let value = self.read_for_output(node, cell);
-        self.produce(node, value)
+        self.produce_from(node, cell)
     }
 }

@@ -107,8 +107,7 @@ impl Translator<'_> {
         if matches!(node.op, Op::GetKeyed | Op::GetNamed) {
             let found = self.find(&dictionary, key);
             self.guard(found, ExitReason::Bounds);
-            let value = self.read_for_output(node, Cell::element(Pointer::to(found)));
-            return self.produce(node, value);
+            return self.produce_from(node, Cell::element(Pointer::to(found)));
         }
 
         let (layout, value) = (self.layout(), self.read(node, node.operands.len() - 1)?);
