@@ -1,6 +1,6 @@
 //! From the bridge's flat structures to the compiler's own.
 
-use jit_core::engine::{Action, Builtin, Constant, DataType, Name, Note, Resolution, Snapshot};
+use jit_core::engine::{Action, Builtin, Constant, DataType, Name, Note, Recipe, Resolution, Snapshot};
 use jit_core::types::Type;
 
 use crate::engine::Godot;
@@ -51,6 +51,12 @@ impl Godot {
             ffi::Action::Static => Action::Static { script: found.address, index: found.index },
             ffi::Action::Constant => Action::Constant(self.constant_from(found.constant)),
             ffi::Action::Signal => Action::Signal,
+            ffi::Action::New => Action::New(Recipe {
+                script: found.scripts[0],
+                members: found.index as usize,
+                initialisers: found.initialisers,
+                constructor: Some(found.address).filter(|&address| address != 0),
+            }),
             _ => Action::Unknown,
         };
         let data_type = self.data_type_from(&found.data_type);

@@ -87,6 +87,7 @@ impl Engine for Godot {
     fn resolve(&self, function: Address, access: Access, variant: Address, name: u32) -> Resolution {
         let access = match access {
             Access::Call => ffi::Access::Call,
+            Access::New => ffi::Access::New,
             Access::Super => ffi::Access::Super,
             Access::Get => ffi::Access::Get,
             Access::Set => ffi::Access::Set,
@@ -172,6 +173,10 @@ impl Engine for Godot {
 
     fn copy_variant(&self, variant: Address, tag: u32, bytes: &[u8], pooled: bool) {
         ffi::copy_variant(variant, tag, bytes, pooled);
+    }
+
+    fn build_object(&self, script: Address, members: Address, variant: Address) -> [u64; 4] {
+        ffi::build_object(script, members, variant)
     }
 
     fn move_variant(&self, to: Address, from: Address) {

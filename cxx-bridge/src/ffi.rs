@@ -4,7 +4,8 @@
 //! meaning of each function and field.
 
 use crate::hooks::{
-    counts_observed, debugger_changed, errors_observed, finish, function_deleted, offer, script_changed, start,
+    counts_observed, debugger_changed, errors_observed, finish, function_deleted, offer, script_changed,
+    scripts_reload, start,
 };
 pub use bridge::*;
 
@@ -120,6 +121,7 @@ mod bridge {
     enum Access {
         Call,
         Super,
+        New,
         Get,
         Set,
         GetNative,
@@ -134,6 +136,7 @@ mod bridge {
         Static,
         Constant,
         Signal,
+        New,
     }
 
     struct Resolution {
@@ -144,6 +147,7 @@ mod bridge {
         constant: Constant,
         data_type: DataType,
         scripts: Vec<usize>,
+        initialisers: Vec<usize>,
         stable: bool,
         counted: bool,
     }
@@ -160,6 +164,7 @@ mod bridge {
         fn debugger_changed(breakpoints: Vec<Fact>);
         fn counts_observed();
         fn errors_observed();
+        fn scripts_reload();
     }
 
     // SAFETY: these follow the addresses that they are given. `jit_core` passes only addresses that came
@@ -190,6 +195,7 @@ mod bridge {
         fn init_variant(variant: usize, tag: u32);
         fn copy_variant(variant: usize, tag: u32, bytes: &[u8], pooled: bool);
         fn destroy_variant(variant: usize);
+        fn build_object(script: usize, members: usize, variant: usize) -> [u64; 4];
         fn move_variant(to: usize, from: usize);
         fn call_depth() -> i32;
         fn set_call_depth(depth: i32);

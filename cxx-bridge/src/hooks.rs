@@ -84,6 +84,10 @@ pub fn counts_observed() {
     with_runtime(Runtime::counts_observed);
 }
 
+pub fn scripts_reload() {
+    with_runtime(Runtime::scripts_reload);
+}
+
 pub fn errors_observed() {
     with_runtime(Runtime::errors_observed);
 }

@@ -130,7 +130,7 @@ void GDScriptJitCodeGenerator::write_call_builtin_type(const Address &p_target, 
 void GDScriptJitCodeGenerator::write_call_method_bind(const Address &p_target, const Address &p_base, MethodBind *p_method, const Vector<Address> &p_arguments) {
 	Base::write_call_method_bind(p_target, p_base, p_method, p_arguments);
 	GDScriptJit::name_used(p_method->get_name());
-	add_note(0, p_arguments);
+	add_note(p_method->get_name() == SNAME("new"), p_arguments);
 }
 
 void GDScriptJitCodeGenerator::write_call_method_bind_validated(const Address &p_target, const Address &p_base, MethodBind *p_method, const Vector<Address> &p_arguments) {

@@ -13,7 +13,7 @@ struct Note {
 
 	// Where the instruction ends. A `write_*` call can put others before it, but none after it.
 	uint32_t end = 0;
-	// An operator, a constructed type, or an index into `Notes::names`, as the opcode needs.
+	// An operator, a constructed type, an index into `Notes::names`, or 1 for a bound call of `new`, as the opcode needs.
 	uint16_t detail = 0;
 	// The static types of the operands that the instruction reads, in bytecode order.
 	uint8_t types[MAX_TYPES];

@@ -214,6 +214,16 @@ void destroy_variant(size_t p_variant) {
 	at<Variant>(p_variant)->~Variant();
 }
 
+std::array<uint64_t, 4> build_object(size_t p_script, size_t p_members, size_t p_variant) {
+	RefCounted *object = memnew(RefCounted);
+	memnew_placement(at<Variant>(p_variant), Variant(object));
+	Callable::CallError error;
+	GDScriptInstance *instance = at<GDScript>(p_script)->_create_instance(nullptr, -1, object, error);
+	Variant *members = instance->members.ptrw();
+	std::copy_n(at<Variant>(p_members), MIN(size_t(instance->members.size()), (p_variant - p_members) / sizeof(Variant)), members);
+	return { object->get_instance_id(), address_of(object), address_of(instance), address_of(members) };
+}
+
 void move_variant(size_t p_to, size_t p_from) {
 	*at<Variant>(p_to) = std::move(*at<Variant>(p_from));
 }

@@ -121,6 +121,8 @@ void name_used(const String &p_name) {
 		gdjit::counts_observed();
 	} else if (p_name == "add_logger") {
 		gdjit::errors_observed();
+	} else if (p_name == "reload") {
+		gdjit::scripts_reload();
 	}
 }
 

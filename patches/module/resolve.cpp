@@ -109,6 +109,29 @@ static void resolve_call(Resolution &r_found, const Object *p_object, const GDSc
 	}
 }
 
+// Finds only classes whose objects may be able to stay unbuilt.
+static void resolve_new(Resolution &r_found, GDScript *p_script) {
+	for (const KeyValue<StringName, GDScript::MemberInfo> &member : p_script->member_indices) {
+		const GDScriptDataType &type = member.value.data_type;
+		if (type.has_type() && (type.kind != GDScriptDataType::BUILTIN || Variant::needs_deinit[type.builtin_type])) {
+			return;
+		}
+	}
+	if (p_script->get_instance_base_type() != SNAME("RefCounted") || find_function(p_script, SNAME("_notification"))) {
+		return;
+	}
+	for (const GDScript *script = p_script; script; script = script->base.ptr()) {
+		if (!script->implicit_initializer) {
+			return;
+		}
+		r_found.initialisers.push_back(address_of(script->implicit_initializer));
+	}
+	std::reverse(r_found.initialisers.begin(), r_found.initialisers.end());
+	r_found.action = Action::New;
+	r_found.address = address_of(p_script->_super_constructor(p_script));
+	r_found.index = p_script->member_indices.size();
+}
+
 // Lists the scripts whose change would void the answer. Returns whether all of them are usable.
 static bool depend_on(Resolution &r_found, const GDScript *p_script) {
 	bool valid = true;
@@ -183,7 +206,11 @@ static Resolution resolve_name(const GDScriptFunction &p_function, Access p_acce
 	found.stable = script && !script->jit.swapped;
 	found.counted = script && ClassDB::is_parent_class(script->get_instance_base_type(), SNAME("RefCounted"));
 
-	if (p_access == Access::GetNative || p_access == Access::SetNative) {
+	if (p_access == Access::New) {
+		if (receiver.script_object) {
+			resolve_new(found, at<GDScript>(receiver.script_object));
+		}
+	} else if (p_access == Access::GetNative || p_access == Access::SetNative) {
 		if (!object->_extension) {
 			resolve_native_property(found, object, p_access, p_name);
 		}
@@ -192,6 +219,8 @@ static Resolution resolve_name(const GDScriptFunction &p_function, Access p_acce
 			const GDScriptFunction *callee = find_function(script, p_name);
 			if (callee && callee->is_static() && !ClassDB::has_method(object->get_class_name(), p_name)) {
 				call_function(found, callee);
+			} else if (!callee && p_name == SNAME("new")) {
+				resolve_new(found, at<GDScript>(receiver.script_object));
 			}
 		} else if (!ClassDB::has_property(object->get_class_name(), p_name) && !object->has_method(p_name) && !object->has_signal(p_name) && !ClassDB::has_integer_constant(object->get_class_name(), p_name) && p_name != CoreStringName(script)) {
 			resolve_static(found, script, p_access, p_name, false);
@@ -208,7 +237,7 @@ static Resolution resolve_name(const GDScriptFunction &p_function, Access p_acce
 
 Resolution resolve(size_t p_function, Access p_access, size_t p_variant, uint32_t p_name) {
 	const GDScriptFunction &function = *at<GDScriptFunction>(p_function);
-	Resolution found = resolve_name(function, p_access, p_variant, function.global_names[p_name]);
+	Resolution found = resolve_name(function, p_access, p_variant, p_access == Access::New ? StringName() : function.global_names[p_name]);
 	// A frame that machine code starts takes no reference to its script, so something else has to hold that.
 	if (found.action == Action::Function && p_access != Access::Super) {
 		GDScript *script = at<GDScript>(found.scripts[0]);

@@ -198,6 +198,15 @@ impl Builder {
         self.proc.insts.0.len()
     }
 
+    /// The integer constants that an instruction or an edge takes, with repeats.
+    pub fn integers_in_use(&self) -> impl Iterator<Item = i64> + '_ {
+        let arguments = self.proc.blocks.0.iter().flat_map(|block| {
+            let of_insts = block.insts.iter().flat_map(|&inst| &self.proc.insts[inst].args);
+            of_insts.chain(block.edges.iter().flat_map(|edge| &edge.args))
+        });
+        arguments.filter_map(|&value| self.as_int(value))
+    }
+
     pub fn finish(self) -> Proc {
         self.proc
     }

@@ -221,6 +221,33 @@ class UntypedTest(unittest.TestCase):
         check_untyped(summing("a: PackedInt32Array", "a[i]", "a.size()"), "PackedInt32Array(range(8))")
 
 
+class UnbuiltObjectTest(unittest.TestCase):
+    SOURCE = """
+        class Point:
+            var x = 0.0
+            var y = 0.0
+            func _init(x, y = 1.0):
+                self.x = x
+                self.y = y
+            func add(other: Point) -> Point:
+                x += other.x
+                y += other.y
+                return self
+
+        func f(n: int):
+            var total := Point.new(0.0)
+            for i in n:
+                var point = Point.new(i * 0.5).add(total)
+                if i & 1: point.x = -point.x
+                total.x += point.x
+                total.y = point.y
+            return total.x + total.y
+    """
+
+    def test_objects_that_stay_in_one_function_live_in_registers(self):
+        check(self.SOURCE, "8", lacks(MEMORY, "loop"), lacks(CALL))
+
+
 class VectorTest(unittest.TestCase):
     def test_a_field_is_updated_in_registers(self):
         for ty in ("Vector2", "Vector3", "Vector3i", "Vector4"):

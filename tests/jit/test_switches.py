@@ -46,10 +46,10 @@ class SwitchTest(unittest.TestCase):
         self.assertIn("off", run.report["disabled"])
         self.assertEqual(set(run.report["totals"].values()), {0})
 
-    def test_tracking_local_variables_keeps_all_on_the_vm_and_the_report_says_why(self):
+    def test_tracking_local_variables_leaves_the_jit_on(self):
         run = run_source(HOT, settings="[debug]\nsettings/gdscript/always_track_local_variables=true\n")
-        self.assertEqual((run.output, run.report["totals"]["compiled"]), (HOT_OUTPUT, 0))
-        self.assertIn("local variables", run.report["disabled"])
+        self.assertEqual(run.output, HOT_OUTPUT)
+        run.assert_native("hot")
 
     def test_only_eager_and_stress_compile_at_the_first_call(self):
         source = "func once(): return 1\nfunc main(): once.call()\n"

@@ -99,6 +99,7 @@ impl Node {
     pub fn access(&self) -> Option<(Access, Place, u32)> {
         let (access, receiver) = match self.op {
             Op::Call { .. } => (Access::Call, self.operands[self.operands.len() - 2].place),
+            Op::CallBind if self.detail == Some(1) => (Access::New, self.operands[self.operands.len() - 2].place),
             Op::CallSuper => (Access::Super, Place::Slot(SELF_SLOT)),
             Op::GetNamed if !self.validated => (Access::Get, self.operands[0].place),
             Op::SetNamed if !self.validated => (Access::Set, self.operands[0].place),
@@ -165,6 +166,7 @@ impl Body {
     /// The name of the method, utility or field that a node stands for.
     pub fn name_of(&self, node: &Node) -> Option<&str> {
         match node.access() {
+            Some((Access::New, ..)) => None,
             Some((_, _, name)) => Some(&self.snapshot.names[name as usize].text),
             None => Some(&self.snapshot.noted_names[node.detail? as usize]),
         }

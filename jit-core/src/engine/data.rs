@@ -42,7 +42,7 @@ pub struct Name {
 pub struct Note {
     /// The position just after the instruction.
     pub end: u32,
-    /// An operator, a type or an index into `noted_names`, as the opcode needs.
+    /// An operator, a type, an index into `noted_names` or 1 for a bound call of `new`, as the opcode needs.
     pub detail: u32,
     /// The static types of the operands that it reads.
     pub types: [Option<Type>; 10],
@@ -129,6 +129,8 @@ pub struct Receiver {
 pub enum Access {
     Call,
     Super,
+    /// A call of `new` that was bound when the script was compiled. It has no name.
+    New,
     Get,
     Set,
     /// A property of the native class, whatever the script declares.
@@ -151,6 +153,17 @@ pub enum Action {
     Constant(Constant),
     /// A signal that the script declares.
     Signal,
+    /// `new`, on a script whose objects do nothing when they are freed.
+    New(Recipe),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Recipe {
+    pub script: Address,
+    pub members: usize,
+    /// The functions that give members their first values, the base's first.
+    pub initialisers: Vec<Address>,
+    pub constructor: Option<Address>,
 }
 
 #[derive(Clone, Debug)]

@@ -82,6 +82,9 @@ pub trait Engine: Builtins {
     /// Assigns, and leaves `from` with nothing to release.
     fn move_variant(&self, to: Address, from: Address);
     fn destroy_variant(&self, variant: Address);
+    /// Makes an object with copies of these members, and a Variant of it in the raw memory just behind them. No `_init` runs.
+    /// Returns its id, and the addresses of the object, its instance and its members.
+    fn build_object(&self, script: Address, members: Address, variant: Address) -> [u64; 4];
 
     fn call_depth(&self) -> i32;
     fn set_call_depth(&self, depth: i32);

@@ -174,6 +174,7 @@ impl Runtime {
         let assumptions = Assumptions {
             counts_observed: compiler.counts_observed,
             errors_observed: compiler.errors_observed,
+            scripts_reload: compiler.scripts_reload,
             valid_flag: code.valid.as_ptr().addr(),
             counter: code.counter.as_ptr().addr(),
             stress_seed: (self.settings.mode == Mode::Stress).then_some(self.settings.seed),

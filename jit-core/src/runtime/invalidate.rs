@@ -117,6 +117,11 @@ impl Runtime {
         self.drop_assumption(|compiler| &mut compiler.errors_observed);
     }
 
+    /// A script can reload another.
+    pub fn scripts_reload(&self) {
+        self.drop_assumption(|compiler| &mut compiler.scripts_reload);
+    }
+
     fn drop_assumption(&self, flag: impl FnOnce(&mut Compiler) -> &mut bool) {
         let mut compiler = self.compiler.lock();
         if !std::mem::replace(flag(&mut compiler), true) {

@@ -1,5 +1,6 @@
 //! Exits: rebuilds the frames that machine code was running, and finishes them on the VM.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -10,7 +11,7 @@ use super::driver::FrameOwner;
 use super::function::{Code, Function};
 use crate::engine::{Address, FrameData};
 use crate::feedback::ExitReason;
-use crate::translate::{EntryKind, Exit, FrameRecipe, SlotRecipe, Source};
+use crate::translate::{EntryKind, Exit, FrameRecipe, ObjectRecipe, SlotRecipe, Source};
 use crate::types::{Type, Types};
 
 /// Failed guards that the first version of some code is allowed. Later ones get more, up to a limit.
@@ -20,16 +21,26 @@ const MAX_TOLERANCE_DOUBLINGS: usize = 5;
 impl Runtime {
     /// Runs while the code's own stack frame is still there. Returns what the code is to return.
     pub fn exit(&self, code: &Code, exit: usize, values: &[u64]) -> i64 {
-        let Exit { sources, frames: recipes, .. } = &code.built().exits[exit];
+        let Exit { sources, objects, frames: recipes, .. } = &code.built().exits[exit];
+        let built: RefCell<Vec<[u64; 4]>> = RefCell::default();
         let mut values = sources.iter().map(|&source| match source {
             Source::State(index) => values[usize::from(index)],
             Source::Constant(index) => code.built().constants[index as usize] as u64,
             Source::Area(offset) => values[0] + offset as u64,
+            Source::Object(index, part) => built.borrow()[usize::from(index)][part as usize],
         });
         let mut next = || values.next().expect("the exit has a value for each part of its recipe");
         let depth = next() as i32;
+        let build = |recipe| {
+            self.engine.set_call_depth(depth + recipes.len() as i32 - 1);
+            let (holder, parts) = self.build_object(recipe, &mut next);
+            built.borrow_mut().push(parts);
+            holder
+        };
+        let holders: Vec<Address> = objects.iter().map(build).collect();
         let frames: SmallVec<[(Address, FrameData); 2]> =
             recipes.iter().map(|recipe| self.rebuild(recipe, &mut next)).collect();
+        holders.into_iter().for_each(|holder| self.engine.destroy_variant(holder));
         for (recipe, &(frame, _)) in recipes.iter().zip(&frames) {
             if !recipe.linked {
                 self.engine.link_frame(frame);
@@ -90,31 +101,49 @@ impl Runtime {
         self.engine.write_frame(frame, &data);
 
         for (slot, &how) in recipe.slots.iter().enumerate() {
-            let variant = self.slot_address(&data, slot);
-            let mut bytes = SmallVec::<[u8; 64]>::new();
-            let mut take = |next: &mut dyn FnMut() -> u64, count: usize, size: usize| {
-                (0..count).for_each(|_| bytes.extend_from_slice(&next().to_le_bytes()[..size]));
-            };
-            match how {
-                SlotRecipe::Keep => {}
-                SlotRecipe::Default(ty) => {
-                    self.engine.init_variant(variant, ty.unwrap_or_else(|| recipe.body.first_type(slot)))
-                }
-                SlotRecipe::Plain(ty) => {
-                    let (lane, count) = ty.lanes().expect("the type is kept unboxed");
-                    take(next, count, lane.bytes() as usize);
-                    self.engine.copy_variant(variant, self.abi.tag(ty) as u32, &bytes, Types::POOLED.has(ty));
-                }
-                SlotRecipe::Boxed | SlotRecipe::MaybeOwned => {
-                    let tag = next() as u32;
-                    take(next, 2, 8);
-                    if matches!(how, SlotRecipe::Boxed) || self.engine.type_at(variant) == Type::Nil {
-                        self.engine.copy_variant(variant, tag, &bytes, false);
-                    }
+            self.rebuild_slot(self.slot_address(&data, slot), how, || recipe.body.first_type(slot), next);
+        }
+        (frame, data)
+    }
+
+    fn rebuild_slot(
+        &self,
+        variant: Address,
+        how: SlotRecipe,
+        first_type: impl FnOnce() -> Type,
+        next: &mut impl FnMut() -> u64,
+    ) {
+        let mut bytes = SmallVec::<[u8; 64]>::new();
+        let mut take = |next: &mut dyn FnMut() -> u64, count: usize, size: usize| {
+            (0..count).for_each(|_| bytes.extend_from_slice(&next().to_le_bytes()[..size]));
+        };
+        match how {
+            SlotRecipe::Keep => {}
+            SlotRecipe::Default(ty) => self.engine.init_variant(variant, ty.unwrap_or_else(first_type)),
+            SlotRecipe::Plain(ty) => {
+                let (lane, count) = ty.lanes().expect("the type is kept unboxed");
+                take(next, count, lane.bytes() as usize);
+                self.engine.copy_variant(variant, self.abi.tag(ty) as u32, &bytes, Types::POOLED.has(ty));
+            }
+            SlotRecipe::Boxed | SlotRecipe::MaybeOwned => {
+                let tag = next() as u32;
+                take(next, 2, 8);
+                if matches!(how, SlotRecipe::Boxed) || self.engine.type_at(variant) == Type::Nil {
+                    self.engine.copy_variant(variant, tag, &bytes, false);
                 }
             }
         }
-        (frame, data)
+    }
+
+    /// Returns the Variant that holds the object, and the object's parts.
+    fn build_object(&self, recipe: &ObjectRecipe, next: &mut impl FnMut() -> u64) -> (Address, [u64; 4]) {
+        let members = next() as Address;
+        let variant = |index: usize| members + index * self.abi.layout.variant_bytes as usize;
+        for (index, &how) in recipe.members.iter().enumerate() {
+            self.rebuild_slot(variant(index), how, || Type::Nil, next);
+        }
+        let holder = variant(recipe.members.len());
+        (holder, self.engine.build_object(recipe.script, members, holder))
     }
 
     /// The function that an exit is blamed on, unless it has been deleted.

@@ -50,6 +50,7 @@ struct Compiler {
     dependents: FxHashMap<Address, FxHashSet<Address>>,
     counts_observed: bool,
     errors_observed: bool,
+    scripts_reload: bool,
     /// By script and line.
     breakpoints: FxHashSet<(String, u32)>,
     /// The last few deleted functions. A function can cause its own deletion, and must still return.

@@ -123,7 +123,12 @@ impl Runtime {
                     count: 1,
                 });
                 // The callee's feedback is needed as soon as the caller's.
-                if let Action::Function(callee) = resolution.action {
+                let callees = match &resolution.action {
+                    Action::Function(callee) => vec![*callee],
+                    Action::New(recipe) => recipe.initialisers.iter().copied().chain(recipe.constructor).collect(),
+                    _ => Vec::new(),
+                };
+                for callee in callees {
                     self.adopt_function(&mut compiler, callee);
                     self.engine.set_budget(callee, 0);
                 }

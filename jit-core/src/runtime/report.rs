@@ -78,6 +78,9 @@ impl Runtime {
         if compiler.errors_observed {
             report.dropped_assumptions.push("builtins run no script: a script names add_logger");
         }
+        if compiler.scripts_reload {
+            report.dropped_assumptions.push("destructors reload no script: a script names reload");
+        }
         report
     }
 

@@ -5,10 +5,11 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use ssa_backend::{BinOp, Cond, Value};
 
-use super::merge::{Edge, Shape};
+use super::merge::{Arrival, Edge, Shape};
 use super::state::{Content, Val};
 use super::{EntryKind, MAX_INSTRUCTIONS, Translator, alias};
 use crate::bytecode::{Iterable, Node, Op, Place, Role};
+use crate::engine::Address;
 use crate::feedback::ExitReason;
 use crate::types::Type;
 
@@ -21,13 +22,16 @@ const PATIENT_PASSES: usize = 8;
 /// Back edges and direct calls between looks at the debugger's connection. A power of two.
 const DEBUGGER_INTERVAL: i64 = 4096;
 
-/// What earlier passes have learnt about loops.
+/// What earlier passes have learnt about loops and objects.
 #[derive(Default)]
 pub struct Plan {
     shapes: FxHashMap<Vec<usize>, Shape>,
     /// Loops whose first iteration is a copy ahead of the loop. Its guards and loads then dominate
     /// those of the loop, which the backend removes if they cannot change.
     peeled: FxHashSet<Vec<usize>>,
+    /// The function and node of each `new` whose object has to be built.
+    pub escaping: FxHashSet<(Address, usize)>,
+    pub has_member_slots: bool,
     pub changed: bool,
     pub passes: usize,
 }
@@ -154,6 +158,7 @@ impl Translator<'_> {
             self.tidy(&body.live[target]);
         }
         self.prune(&body.live[target]);
+        self.forget_dead_objects(&body.live[target]);
         // Only a `while` loop jumps straight back to its head.
         if target < self.frame().node && body.nodes[self.frame().node].op == Op::Jump {
             self.b.fence(alias::SHARED_FLAGS);
@@ -252,12 +257,13 @@ impl Translator<'_> {
         }
         self.merge(edges);
 
-        let before = (self.tally, self.b.inst_count(), self.notes.exits.len());
+        let before = (self.tally, self.b.inst_count(), self.notes.exits.len(), self.unbuilt.len());
         key.push(peeled.into());
         self.run_to_fixed_point(head, end, &key, if peeled { Copy::Steady(start) } else { Copy::Only });
         key.pop();
         let worth_peeling = self.tally.loops == before.0.loops
-            && self.tally.opaque_calls <= before.0.opaque_calls + 1
+            // The first iteration releases the real objects that unbuilt ones replace.
+            && (self.tally.opaque_calls <= before.0.opaque_calls + 1 || self.unbuilt.len() > before.3)
             && self.b.inst_count() - before.1 <= MAX_PEELED_INSTRUCTIONS
             && self.notes.exits.len() > before.2 + 1;
         if worth_peeling {
@@ -269,7 +275,7 @@ impl Translator<'_> {
     fn run_to_fixed_point(&mut self, head: usize, end: usize, key: &[usize], copy: Copy) {
         let entry = self.state.clone();
         let mut shape = self.plan.shapes.remove(key).unwrap_or_else(|| self.first_shape(head, end));
-        shape.cover(&entry, &entry, true);
+        shape.cover(&entry, &entry, Arrival::LoopEntry);
         let label = self.label_for(&shape);
         self.jump_in_shape(label, &shape);
         self.place_in_shape(label, &shape, &entry);
@@ -277,7 +283,7 @@ impl Translator<'_> {
         let mut wider = shape.clone();
         for edge in self.run_copy(head, end, copy) {
             self.resume(edge);
-            wider.cover(&self.state, &entry, true);
+            wider.cover(&self.state, &entry, Arrival::BackEdge);
             if wider == shape {
                 self.jump_in_shape(label, &shape);
             } else {
@@ -295,7 +301,10 @@ impl Translator<'_> {
         let mut shape = Shape::of(&self.state);
         let frame = self.frame();
         for operand in frame.profile.body.nodes[head..end].iter().flat_map(|node| &node.operands) {
-            if let (Place::Slot(slot), false) = (operand.place, operand.role == Role::Read) {
+            if let Place::Slot(slot) = operand.place
+                && operand.role != Role::Read
+                && self.unbuilt_in(frame.first_slot + slot).is_none()
+            {
                 shape.expect_change(frame.first_slot + slot);
             }
         }

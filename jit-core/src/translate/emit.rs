@@ -83,7 +83,7 @@ impl<'a> Translator<'a> {
     }
 
     pub fn load_word(&mut self, base: Value, offset: i32, alias: Alias) -> Value {
-        self.b.load(Access::I64, base, offset, alias)
+        self.unbuilt_word(base, offset).unwrap_or_else(|| self.b.load(Access::I64, base, offset, alias))
     }
 
     pub fn store_at(&mut self, access: Access, pointer: Pointer, value: Value, alias: Alias) {

@@ -6,7 +6,9 @@ use ssa_backend::Value;
 
 use super::Translator;
 use super::emit::Pointer;
+use super::frames::Frame;
 use super::state::{Content, Val};
+use super::unbuilt::Part;
 use crate::bytecode::Body;
 use crate::engine::{Address, FINISHED};
 use crate::feedback::ExitReason;
@@ -27,7 +29,14 @@ pub enum SlotRecipe {
     MaybeOwned,
 }
 
-/// An exit's values are the root's depth and then, for each frame: the address of its `GdjitFrame`;
+/// An object that an exit builds. Its values are the address of its members' memory, and those of the members.
+#[derive(Debug)]
+pub struct ObjectRecipe {
+    pub script: Address,
+    pub members: Vec<SlotRecipe>,
+}
+
+/// An exit's values are the root's depth, those of its objects, and then, for each frame: the address of its `GdjitFrame`;
 /// unless the VM owns it, its instance, script, members, result, locked id and `defarg`; its line;
 /// and those of its slots.
 #[derive(Debug)]
@@ -52,6 +61,8 @@ pub enum Source {
     Constant(u32),
     /// An offset in the stack area, whose address is the first value delivered.
     Area(i32),
+    /// A part of one of the exit's objects.
+    Object(u8, Part),
 }
 
 #[derive(Debug)]
@@ -61,6 +72,7 @@ pub struct Exit {
     /// The node of the innermost frame that is to blame.
     pub node: usize,
     pub generation: u32,
+    pub objects: Vec<ObjectRecipe>,
     /// Outermost first.
     pub frames: Vec<FrameRecipe>,
 }
@@ -86,10 +98,13 @@ impl Translator<'_> {
     }
 
     fn describe_exit(&mut self, reason: ExitReason) -> (u32, Vec<Value>) {
-        let mut values = vec![Pointer::to(self.root_depth())];
-        let mut frames = Vec::with_capacity(self.frames.len());
+        let count = self.constructing.unwrap_or(self.frames.len());
+        // Whatever a constructor lacks, its `new` is to blame.
+        let reason = if count < self.frames.len() && reason.is_speculative() { ExitReason::Check } else { reason };
+        let mut values = Vec::new();
+        let mut frames = Vec::with_capacity(count);
         let no_line = self.int(0);
-        for (index, frame) in self.frames.iter().enumerate() {
+        for (index, frame) in self.frames[..count].iter().enumerate() {
             values.push(frame.descriptor);
             if !frame.vm_owned {
                 values.extend([frame.instance, frame.class, frame.members].map(Pointer::to));
@@ -104,19 +119,7 @@ impl Translator<'_> {
                 _ => no_line,
             }));
 
-            let describe_slot = |slot: usize| match self.state.content(slot) {
-                Content::Owned(_) => SlotRecipe::Keep,
-                Content::Dead(ty) => SlotRecipe::Default(*ty),
-                Content::Held(value) => {
-                    values.extend(value.parts().into_iter().map(Pointer::to));
-                    match value {
-                        Val::Plain(plain) => SlotRecipe::Plain(plain.ty),
-                        Val::Boxed(_) if self.state.slots[slot].maybe_owned => SlotRecipe::MaybeOwned,
-                        Val::Boxed(_) => SlotRecipe::Boxed,
-                    }
-                }
-            };
-            let (body, innermost) = (&frame.profile.body, index + 1 == self.frames.len());
+            let (body, innermost) = (&frame.profile.body, index + 1 == count);
             let resume_at =
                 if innermost { frame.resume_at } else { body.nodes[frame.node].next.expect("calls return") };
             frames.push(FrameRecipe {
@@ -126,19 +129,50 @@ impl Translator<'_> {
                 linked: self.state.frames[index].linked,
                 ip: if innermost && reason == ExitReason::Error { FINISHED } else { body.nodes[resume_at].ip as i32 },
                 delivery: frame.delivery,
-                slots: (frame.first_slot..frame.line_slot()).map(describe_slot).collect(),
+                slots: (frame.first_slot..frame.line_slot())
+                    .map(|slot| self.describe_slot(slot, &mut values))
+                    .collect(),
             });
         }
+
+        let mut unbuilt: Vec<usize> = values.iter().filter_map(|value| Some(self.as_unbuilt(value.base)?.0)).collect();
+        unbuilt.sort_unstable();
+        unbuilt.dedup();
+        let mut first_values = vec![Pointer::to(self.root_depth())];
+        let objects = unbuilt.iter().map(|&index| self.describe_object(index, &mut first_values)).collect();
+
         let mut state = vec![self.b.stack()];
-        let sources = values.into_iter().map(|value| self.source_of(value, &mut state)).collect();
-        self.notes.exits.push(Exit {
-            sources,
-            reason,
-            node: self.frame().node,
-            generation: self.site().generation,
-            frames,
-        });
+        let source = |value: Pointer| match self.as_unbuilt(value.base) {
+            Some((index, part)) => Source::Object(unbuilt.partition_point(|&other| other < index) as u8, part),
+            None => self.source_of(value, &mut state),
+        };
+        let sources = first_values.into_iter().chain(values).map(source).collect();
+        let Frame { node, ref profile, .. } = self.frames[count - 1];
+        let generation = profile.feedback.sites[node].generation;
+        self.notes.exits.push(Exit { sources, reason, node, generation, objects, frames });
         (self.notes.exits.len() as u32 - 1, state)
+    }
+
+    fn describe_slot(&self, slot: usize, values: &mut Vec<Pointer>) -> SlotRecipe {
+        match self.state.content(slot) {
+            Content::Owned(_) => SlotRecipe::Keep,
+            Content::Dead(ty) => SlotRecipe::Default(*ty),
+            Content::Held(value) => {
+                values.extend(value.parts().into_iter().map(Pointer::to));
+                match value {
+                    Val::Plain(plain) => SlotRecipe::Plain(plain.ty),
+                    Val::Boxed(_) if self.state.slots[slot].maybe_owned => SlotRecipe::MaybeOwned,
+                    Val::Boxed(_) => SlotRecipe::Boxed,
+                }
+            }
+        }
+    }
+
+    fn describe_object(&self, index: usize, values: &mut Vec<Pointer>) -> ObjectRecipe {
+        let object = &self.unbuilt[index];
+        values.push(self.cells[object.members.start].pointer);
+        let members = object.members.clone().map(|slot| self.describe_slot(slot, values)).collect();
+        ObjectRecipe { script: object.script, members }
     }
 
     fn source_of(&mut self, value: Pointer, state: &mut Vec<Value>) -> Source {

@@ -298,7 +298,8 @@ impl Translator<'_> {
         if index > 0 {
             // A constant goes when its script is reloaded, which can happen while only the caller runs.
             let foreign = self.frame().profile.body.snapshot.script != self.frames[0].profile.body.snapshot.script;
-            if let Some(boxed) = self.state.slots[result].content.borrowed()
+            if self.unbuilt_in(result).is_none()
+                && let Some(boxed) = self.state.slots[result].content.borrowed()
                 && foreign
                 && boxed.owner == Owner::Lasting
                 && !boxed.types.within(Types::TRIVIAL)

@@ -78,6 +78,13 @@ impl Form {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Arrival {
+    Forward,
+    LoopEntry,
+    BackEdge,
+}
+
 /// What all edges into a merge can be brought to.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shape {
@@ -101,9 +108,16 @@ impl Shape {
     }
 
     /// Widens the shape to cover `state`, whose registers are compared with those of `first`.
-    pub fn cover(&mut self, state: &State, first: &State, in_loop: bool) {
+    pub fn cover(&mut self, state: &State, first: &State, arrival: Arrival) {
+        let in_loop = arrival != Arrival::Forward;
         for (index, slot) in state.slots.iter().enumerate() {
-            let form = self.forms[index].join(Form::of(slot));
+            let (old, new) = (self.forms[index], Form::of(slot));
+            // What every iteration would give a count gets it before the loop.
+            let form = match (old.join(new), old, new, arrival) {
+                (Form::MaybeOwned(types), Form::Boxed(..), Form::Owned(_), Arrival::BackEdge)
+                | (Form::MaybeOwned(types), Form::Owned(_), _, Arrival::LoopEntry) => Form::Owned(types),
+                (joined, ..) => joined,
+            };
             self.varies[index] |= form != Form::of(&first.slots[index]);
             self.varies[index] |= slot.content != *first.content(index) || form != Form::of(slot);
             self.forms[index] = form;
@@ -116,10 +130,14 @@ impl Shape {
         }
     }
 
-    /// Takes the slots that have changed since `earlier` straight to the form that covers all others.
+    /// Takes the slots that have changed since `earlier` straight to the widest form of their kind.
     pub fn give_up_on_changes(&mut self, earlier: &Self) {
         for (form, _) in self.forms.iter_mut().zip(&earlier.forms).filter(|(form, earlier)| form != earlier) {
-            *form = Form::MaybeOwned(Types::ALL);
+            *form = if matches!(form.as_bits(), (types, Some(_)) if types.within(Types::TRIVIAL)) {
+                Form::Boxed(Types::TRIVIAL, Owner::Lasting)
+            } else {
+                Form::MaybeOwned(Types::ALL)
+            };
         }
     }
 
@@ -148,7 +166,7 @@ impl Translator<'_> {
         let first = edges[0].state.clone();
         let mut shape = Shape::of(&first);
         for edge in &edges[1..] {
-            shape.cover(&edge.state, &first, false);
+            shape.cover(&edge.state, &first, Arrival::Forward);
         }
         let label = self.label_for(&shape);
         let mut memory: Option<Vec<Slot>> = None;

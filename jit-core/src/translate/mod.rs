@@ -21,6 +21,7 @@ mod operands;
 mod ownership;
 mod state;
 mod step;
+mod unbuilt;
 
 use std::sync::Arc;
 
@@ -29,7 +30,7 @@ use smallvec::SmallVec;
 use ssa_backend::{Builder, Label, Proc, Value};
 
 pub use entry::{Argument, EntryKind, Signature};
-pub use exits::{Exit, FrameRecipe, SlotRecipe, Source};
+pub use exits::{Exit, FrameRecipe, ObjectRecipe, SlotRecipe, Source};
 
 use crate::engine::{Abi, Address, Builtins};
 use crate::feedback::Profile;
@@ -51,6 +52,8 @@ pub struct Assumptions {
     pub counts_observed: bool,
     /// A script can hear errors, so whatever can print one can run script.
     pub errors_observed: bool,
+    /// A script can reload another, and so a destructor can.
+    pub scripts_reload: bool,
     /// A byte that is 1 until the code is thrown away.
     pub valid_flag: Address,
     /// A word that the code may count in.
@@ -119,8 +122,12 @@ pub fn translate(
             notes: Notes::default(),
             constant_indices: FxHashMap::default(),
             frequency: 1.0,
+            unbuilt: Vec::new(),
+            constructing: None,
         };
+        translator.reserve_member_slots();
         translator.translate_root(root);
+        translator.find_escapes();
         let Translator { mut b, area, notes, .. } = translator;
         if b.inst_count() > MAX_INSTRUCTIONS {
             return Err(format!("too large: over {MAX_INSTRUCTIONS} instructions"));
@@ -183,4 +190,7 @@ struct Translator<'a> {
     constant_indices: FxHashMap<i64, u32>,
     /// How often the current frame, and the current arm of a dispatch, runs for each run of the root frame.
     frequency: f32,
+    unbuilt: Vec<unbuilt::Unbuilt>,
+    /// While the latest of those is constructed, the number of frames outside its constructors.
+    constructing: Option<usize>,
 }

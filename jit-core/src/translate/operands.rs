@@ -56,7 +56,9 @@ impl Translator<'_> {
             Place::Slot(NIL_SLOT) => Type::Nil.into(),
             Place::Slot(slot) => self.state.content(self.frame().first_slot + slot).types(),
             Place::Constant(constant) => self.frame().profile.body.snapshot.constants[constant].ty.into(),
-            Place::Member(_) => Types::ALL,
+            Place::Member(member) => self
+                .unbuilt_member(self.frame().members, member)
+                .map_or(Types::ALL, |slot| self.state.content(slot).types()),
         }
     }
 
@@ -95,6 +97,10 @@ impl Translator<'_> {
                 self.slot_value(slot)
             }
             Place::Constant(_) => self.constant(&self.constant_operand(node, index)?.clone(), Owner::Lasting),
+            Place::Member(member) if let Some(slot) = self.unbuilt_member(self.frame().members, member) => {
+                self.narrow(slot, types)?;
+                self.slot_value(slot)
+            }
             Place::Member(member) => {
                 let cell = self.own_member(member);
                 self.guard_cell(cell, Types::ALL, types);
@@ -147,6 +153,7 @@ impl Translator<'_> {
     pub fn write(&mut self, node: &Node, index: usize, value: Val) -> Option<()> {
         match node.operands[index].place {
             Place::Slot(slot) if slot >= FIRST_LOCAL => self.assign(self.frame().first_slot + slot, value),
+            Place::Member(member) if self.set_unbuilt_member(self.frame().members, member, &value) => {}
             Place::Member(member) => self.store_over(self.own_member(member), &value, StoreOrder::Assignment),
             _ => return None,
         }

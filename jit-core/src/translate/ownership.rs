@@ -179,6 +179,11 @@ impl Translator<'_> {
 
     /// Prepares for code that can run scripts, and so do anything.
     pub fn before_opaque_call(&mut self) {
+        self.escape_all_held();
+        self.before_destructor();
+    }
+
+    fn before_destructor(&mut self) {
         self.protect(Types::ALL);
         if self.cx.assumptions.counts_observed {
             for slot in 0..self.state.slots.len() {
@@ -196,7 +201,10 @@ impl Translator<'_> {
     /// Prepares for the release of a value of these types, and returns what it may touch.
     fn before_release(&mut self, cell: Cell, types: Types) -> Effects {
         if types.meets(Types::HOLDING_OBJECTS) {
-            self.before_opaque_call();
+            if self.cx.assumptions.scripts_reload {
+                self.escape_all_held();
+            }
+            self.before_destructor();
             Effects::ANY
         } else {
             self.protect(if types.has(Type::PackedStringArray) { types.or(Type::String.into()) } else { types });
@@ -333,6 +341,10 @@ impl Translator<'_> {
             (false, false) => Types::NONE,
         };
         for index in (0..count).filter(|&index| !live.values.contains(index)) {
+            // An exit may build the object, whose lifetime then shows.
+            if self.unbuilt_in(first + index).is_some() {
+                continue;
+            }
             let slot = &mut self.state.slots[first + index];
             let types = slot.content.types();
             let droppable = match &slot.content {

@@ -1,5 +1,7 @@
 //! Calls of script functions: inlined, or straight to their machine code.
 
+use std::sync::Arc;
+
 use ssa_backend::{Alias, Callee, Cond, Effects, ProcId, Type as Ty, Value};
 
 use super::super::control::Flow;
@@ -37,6 +39,7 @@ impl Translator<'_> {
                 Action::Method(method) if method.result.is_some() || node.output().is_none() => {
                     t.call_locked_method(node, method, Some(&object), arguments, locked_id)
                 }
+                Action::New(recipe) => t.lower_new(node, recipe, arguments),
                 _ => None,
             }
         })
@@ -62,26 +65,12 @@ impl Translator<'_> {
     ) -> Lowered {
         let profile = self.program.profile(function)?;
         let (body, output) = (profile.body.clone(), self.output_slot(node)?);
-        let parameters = &body.snapshot.parameters;
-        let required = parameters.len() - body.snapshot.default_arguments.len().saturating_sub(1);
         // A debug build reports a coroutine's state that is used without `await`.
-        let unawaited = body.awaits && output.is_some() && node.op != Op::Call { awaited: true };
-        let lacks_instance = this.is_none() && body.members_used > 0;
-        if body.snapshot.vararg
-            || !(required..=parameters.len()).contains(&arguments.len())
-            || unawaited
-            || lacks_instance
-        {
+        if body.awaits && output.is_some() && node.op != (Op::Call { awaited: true }) {
             return None;
         }
-        let conform = |(value, declared)| self.conform_here(value, declared);
-        let arguments = arguments.iter().zip(parameters).map(conform).collect::<Option<_>>()?;
-        if let Some(this) = &this {
-            self.guard_member_count(&profile, this);
-        }
-
         let delivery = output.map(|slot| slot - self.frame().first_slot);
-        let call = Call { profile, this, arguments, locked_id, delivery };
+        let call = self.prepare_call(profile, this, arguments, locked_id, delivery)?;
         if !self.worth_inlining(&call.profile) {
             return self.call_directly(node, call, output);
         }
@@ -94,6 +83,32 @@ impl Translator<'_> {
         let Some(result) = result else { return Some(Flow::Done) };
         self.deliver(node, result, output);
         Some(Flow::Next)
+    }
+
+    /// Guards and converts the arguments, if the VM would accept their number.
+    pub(super) fn prepare_call(
+        &mut self,
+        profile: Arc<Profile>,
+        this: Option<This>,
+        arguments: Vec<Val>,
+        locked_id: Value,
+        delivery: Option<usize>,
+    ) -> Option<Call> {
+        let (snapshot, lacks_instance) = (&profile.body.snapshot, this.is_none() && profile.body.members_used > 0);
+        let required = snapshot.parameters.len() - snapshot.default_arguments.len().saturating_sub(1);
+        if snapshot.vararg || !(required..=snapshot.parameters.len()).contains(&arguments.len()) || lacks_instance {
+            return None;
+        }
+        let conform = |(value, declared)| self.conform_here(value, declared);
+        let arguments = arguments.iter().zip(&snapshot.parameters).map(conform).collect::<Option<_>>()?;
+        if let Some(this) = &this {
+            self.guard_member_count(&profile, this);
+        }
+        Some(Call { profile, this, arguments, locked_id, delivery })
+    }
+
+    pub(super) fn has_room_for_frame(&self) -> bool {
+        self.frames.len() < MAX_FRAMES
     }
 
     /// Drops what only the call itself needed. The line stays, for backtraces.
@@ -124,7 +139,7 @@ impl Translator<'_> {
             1 if frequency >= RARE && self.frames.len() == 1 => MAX_RECURSIVE_CALLEE,
             _ => 0,
         };
-        size <= limit && self.frames.len() < MAX_FRAMES && !callee.body.awaits
+        size <= limit && self.has_room_for_frame() && !callee.body.awaits
     }
 
     fn call_directly(&mut self, node: &Node, mut call: Call, output: Option<usize>) -> Lowered {

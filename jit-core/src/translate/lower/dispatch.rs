@@ -36,6 +36,7 @@ impl Translator<'_> {
             .targets
             .iter()
             .filter(|target| target.resolution.action != Action::Unknown && target.receiver.lambda == 0)
+            .filter(|target| !matches!(target.resolution.action, Action::New(_)) || self.may_stay_unbuilt())
             .collect();
         if targets.is_empty() || !self.is_current("Object::callp") {
             return None;

@@ -7,6 +7,7 @@ mod builtins;
 mod callables;
 mod calls;
 mod checks;
+mod construction;
 mod dictionaries;
 mod dispatch;
 mod loops;
@@ -36,6 +37,10 @@ impl Translator<'_> {
     }
 
     pub fn lower(&mut self, node: &Node) -> Flow {
+        if self.constructing.is_some() && !self.only_computes(node) {
+            self.escape(self.unbuilt.len() - 1);
+            return self.step(node);
+        }
         let needs_no_guard = matches!(node.op, Op::Line | Op::Jump | Op::JumpToDefault | Op::End);
         if self.is_generic() && !needs_no_guard {
             return self.step(node);
@@ -115,6 +120,7 @@ impl Translator<'_> {
                 ty => self.lower_builtin_method(node, ty),
             },
             Op::CallSuper => self.lower_super_call(node),
+            Op::CallBind if node.access().is_some() => self.lower_call(node),
             Op::CallBind | Op::CallStaticBind => self.lower_bound_call(node),
             Op::Await | Op::Resume | Op::Lambda | Op::Other | Op::LoopHead => None,
         }

@@ -25,7 +25,7 @@ impl Translator<'_> {
             }
             _ => None,
         };
-        if node.op == Op::SetNamed && self.layout().editor {
+        if node.op == Op::SetNamed && self.layout().editor && self.as_unbuilt(object.object()).is_none() {
             self.call(
                 self.helpers().mark_edited,
                 &[object.object()],
@@ -33,7 +33,7 @@ impl Translator<'_> {
             );
         }
         let cell = match &resolution.action {
-            Action::Unknown => return None,
+            Action::Unknown | Action::New(_) => return None,
             Action::Function(accessor) => {
                 let unlocked = self.int(0);
                 return self.call_function(node, *accessor, this, stored.into_iter().collect(), unlocked);
@@ -56,7 +56,16 @@ impl Translator<'_> {
             &Action::Member(index) => {
                 let alias = if resolution.stable { alias::FIXED } else { alias::OBJECTS };
                 let members = self.load_word(this?.instance, self.layout().instance_members, alias);
-                self.member_cell(members, index as usize)
+                match (&stored, self.unbuilt_member(members, index as usize)) {
+                    (Some(value), _) if self.set_unbuilt_member(members, index as usize, value) => {
+                        return Some(Flow::Next);
+                    }
+                    (None, Some(slot)) => {
+                        let value = self.slot_value(slot);
+                        return self.produce(node, value);
+                    }
+                    _ => self.member_cell(members, index as usize),
+                }
             }
         };
         match stored {

@@ -1,0 +1,104 @@
+"""Seeded programs whose short-lived objects are aliased, changed, leaked and caught by exits."""
+
+import os
+import random
+import unittest
+
+import support
+
+FUNCTIONS = 25
+SEEDS = range(int(os.environ.get("UNBUILT_SEEDS", "2")))
+
+PRELUDE = """
+class P:
+    var x = 1
+    var y: float = 2.0
+    var v := Vector2.ONE
+    var capped := 0:
+        set(value): capped = value if value < 50 else 50
+    func _init(p_x = 3, p_y = 0.5):
+        x = p_x
+        if p_y > 4: self.y = p_y * 2
+        v.x += y
+    func plus(other: P) -> P: return P.new(x + other.x, other.y)
+    func grow(by):
+        x += by
+        v.y -= 1
+        return self
+    func size(): return x + y
+
+class Q extends P:
+    var z := 7
+    func _init(p_x):
+        super(p_x, p_x)
+        z += x
+    func size(): return super() + z
+
+class Noisy:
+    func _notification(what):
+        if what == NOTIFICATION_PREDELETE: print("freed")
+
+var kept = P.new()
+var weak = weakref(null)
+
+func drive(function: Callable):
+    var total = 0
+    for tick in 420:
+        total += function.call(tick, tick % 7 if tick < 380 or tick & 1 else 2.5)
+    print(total, " ", kept.size(), " ", kept.v, " ", weak.get_ref() != null)
+"""
+
+NUMBERS = "n | i | 3 | {object}.x | {object}.y | {object}.v.x | {object}.size() | {object}.capped | n + {number}"
+OBJECTS = "{name} | {name} | {name} | P.new({number}) | Q.new({number}) | {name}.plus({object}) | {object}.grow(1)"
+CONDITIONS = "i & 1 | tick > 350 | tick == 400 | {name} == {name} | {name} is Q | {number} > 9"
+STATEMENTS = (
+    "sum += {number} | sum += {number} | {name}.x = {number} | {name}.y += 1 | {name}.v.x = {number}"
+    " | {name}.capped = int({number}) | {name}.grow({number}) | c = {object} | if {condition}: {name}.x += 1"
+    " | if {condition}: sum += {number} | if {condition}: continue | if tick == 390: {leak} | if tick > 405: {leak}"
+)
+LEAKS = "kept = {object} | weak = weakref({name}) | a = {object} | noisy = null | sum += int(weak.get_ref() != null)"
+GRAMMAR = {
+    "number": NUMBERS,
+    "object": OBJECTS,
+    "name": "a | b | c",
+    "condition": CONDITIONS,
+    "statement": STATEMENTS,
+    "leak": LEAKS,
+}
+
+
+def expand(text: str, generator: random.Random) -> str:
+    while "{" in text:
+        before, _, rest = text.partition("{")
+        symbol, _, after = rest.partition("}")
+        choices = GRAMMAR[symbol].split(" | ")
+        text = before + (generator.choice(choices) if len(before) < 60 else choices[0]) + after
+    return text
+
+
+def program(seed: int) -> str:
+    generator = random.Random(seed)
+    lines = []
+    for index in range(FUNCTIONS):
+        typed = generator.choice(["", ": P"])
+        lines += [f"func f{index}(tick, n):", "    var sum = 0", f"    var a{typed} = P.new(n)"]
+        lines += ["    var noisy = Noisy.new() if tick == 390 else null", "    for i in 3:"]
+        lines += [f"        var b{typed} = {generator.choice('PQ')}.new(i)", "        var c = b"]
+        lines += ["        " + expand("{statement}", generator) for _ in range(generator.randint(2, 6))]
+        lines += ["    return sum + a.x"]
+    lines += ["func main():", *(f"    drive(f{index})" for index in range(FUNCTIONS))]
+    return PRELUDE + "\n".join(lines) + "\n"
+
+
+class UnbuiltObjectTest(unittest.TestCase):
+    def test_random_programs_print_what_the_vm_prints(self):
+        names = [f"f{index}" for index in range(FUNCTIONS)]
+        for seed in SEEDS:
+            with self.subTest(seed):
+                support.compare(program(seed), " ".join(names), shows="freed")
+
+    def test_some_of_the_programs_build_no_object(self):
+        # Before the late ticks, which leak the objects.
+        run = support.run_source(program(0).replace("in 420", "in 340"))
+        unstepped = [index for index in range(FUNCTIONS) if not run.entry(f"f{index}")["stepped"]]
+        self.assertGreater(len(unstepped), FUNCTIONS // 3)
