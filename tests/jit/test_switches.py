@@ -99,7 +99,9 @@ class ReportTest(unittest.TestCase):
         self.assertEqual(totals["deopts"], sum(site["count"] for site in exits))
         self.assertGreater(totals["code_bytes"], 0)
         self.assertGreater(totals["compile_usec"], 0)
-        self.assertEqual((run.report["disabled"], run.report["dropped_assumptions"]), (None, []))
+        self.assertEqual(run.report["disabled"], None)
+        # `support.gd` reloads a script.
+        self.assertEqual(run.report["dropped_assumptions"], ["destructors reload no script: a script names reload"])
 
     def test_exits_are_counted_by_reason_and_line(self):
         source = """\

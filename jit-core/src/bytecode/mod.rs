@@ -123,7 +123,7 @@ pub struct Body {
     pub entries: FxHashMap<u32, usize>,
     /// One more than the highest member index.
     pub members_used: usize,
-    /// Whether anything but an error message depends on which script the instance has.
+    /// Whether the slot that holds the script is read.
     pub uses_class: bool,
     pub awaits: bool,
     /// The slots that a debugger can read at any call.

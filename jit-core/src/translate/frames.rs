@@ -27,7 +27,7 @@ pub struct Frame {
     pub instance: Value,
     pub this: Option<This>,
     pub members: Value,
-    /// The script as the VM would have it, where that can show.
+    /// The script as the VM would have it. Code that enters the frame after an exit dispatches on it.
     pub class: Value,
     pub locked_id: Value,
     pub defarg: Value,
@@ -157,9 +157,7 @@ impl Translator<'_> {
             if body.members_used > 0 {
                 self.frame_mut().members = self.load_word(this.instance, layout.instance_members, alias::FIXED);
             }
-            if body.uses_class || layout.debug {
-                class = this.script;
-            }
+            class = this.script;
         }
         if body.uses_class {
             let id = self.load_word(class, layout.object_id, alias::FIXED);
