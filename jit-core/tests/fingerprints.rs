@@ -25,6 +25,9 @@ fn collect_names(path: &Path, names: &mut BTreeSet<String>) {
         let is_understood = argument == "body" || literals(argument).next().is_some();
         assert!(is_understood, "{}: cannot tell which body `{argument}` names", path.display());
     }
+    for argument in spans(&source, ".are_current(", ')') {
+        assert!(argument.ends_with("BODIES"), "{}: cannot tell which bodies `{argument}` names", path.display());
+    }
     let places = spans(&source, ".is_current(", ')').chain(spans(&source, "BODIES: &[&str] =", ';'));
     names.extend(places.flat_map(literals).map(String::from));
 }

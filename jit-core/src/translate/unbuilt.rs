@@ -2,7 +2,7 @@
 //!
 //! Such an object's members are slots of the state, and its id and addresses are made-up constants. Checks on
 //! those fold away, and an exit builds the object. If one of the constants is left in the IR, the object has
-//! escaped, and translation starts over with a real one. No object stays unbuilt during a call of other code.
+//! escaped, and translation starts over with a real one. Of all other code, only a destructor runs while one is held.
 
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;

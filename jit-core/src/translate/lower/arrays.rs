@@ -15,7 +15,7 @@ use crate::intrinsics::{Lanes, Unboxed};
 use crate::types::{Lane, Type, Types};
 
 /// The engine code that this file stands for.
-pub const BODIES: &[&str] = &[
+const BODIES: &[&str] = &[
     "ArrayPrivate",
     "Array::size",
     "Array::set",
@@ -34,7 +34,7 @@ static NO_ELEMENTS: i64 = 0;
 
 impl Translator<'_> {
     pub(super) fn arrays_are_current(&self) -> bool {
-        BODIES.iter().all(|body| self.is_current(body))
+        self.are_current(BODIES)
     }
 
     /// The address of the first element, or 0 if there is no buffer.

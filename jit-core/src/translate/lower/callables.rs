@@ -27,7 +27,7 @@ impl Translator<'_> {
             matches!(target.resolution.action, Action::Function(_)) && target.receiver.lambda != 0
         };
         let targets: Vec<_> = site.targets.iter().filter(is_call).collect();
-        if targets.is_empty() || !BODIES.iter().all(|body| self.is_current(body)) {
+        if targets.is_empty() || !self.are_current(BODIES) {
             return None;
         }
         let callable = self.read_as(node, node.operands.len() - 2, Type::Callable.into())?.inbits_of()?;

@@ -19,7 +19,7 @@ impl Translator<'_> {
     pub(super) fn lower_new(&mut self, node: &Node, recipe: &Recipe, arguments: Vec<Val>) -> Lowered {
         let output = self.output_slot(node)?;
         let takes_arguments = recipe.constructor.is_some() || arguments.is_empty();
-        if !takes_arguments || !self.has_room_for_frame() || !BODIES.iter().all(|body| self.is_current(body)) {
+        if !takes_arguments || !self.has_room_for_frame() || !self.are_current(BODIES) {
             return None;
         }
         let (this, unlocked) = (self.new_unbuilt(recipe.script, recipe.members)?, self.int(0));

@@ -14,7 +14,7 @@ use crate::feedback::ExitReason;
 use crate::types::{Type, Types};
 
 /// The engine code that this file stands for.
-pub const BODIES: &[&str] = &[
+const BODIES: &[&str] = &[
     "DictionaryPrivate",
     "Dictionary::getptr",
     "Dictionary::get",
@@ -29,7 +29,7 @@ pub const BODIES: &[&str] = &[
 
 impl Translator<'_> {
     fn as_dictionary(&self, value: &Val) -> Option<Boxed> {
-        let current = self.arrays_are_current() && BODIES.iter().all(|body| self.is_current(body));
+        let current = self.arrays_are_current() && self.are_current(BODIES);
         value.clone().inbits_of().filter(|boxed| current && boxed.types == Type::Dictionary.into())
     }
 

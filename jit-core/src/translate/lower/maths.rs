@@ -46,6 +46,10 @@ impl Translator<'_> {
         self.cx.intrinsics.is_current(body)
     }
 
+    pub(super) fn are_current(&self, bodies: &[&str]) -> bool {
+        bodies.iter().all(|body| self.is_current(body))
+    }
+
     pub(super) fn intrinsic(&mut self, operation: Operation<'_>, values: &[Val]) -> Option<Val> {
         let operands: Vec<Unboxed> = values.iter().map(|value| value.plain().cloned()).collect::<Option<_>>()?;
         let intrinsic = self.cx.intrinsics.find(operation, &single_types(values)?)?;

@@ -27,7 +27,7 @@ const READS_TEXT: Effects = Effects { reads: alias::TEXT, writes: Alias::NONE };
 
 impl Translator<'_> {
     pub(super) fn strings_are_current(&self) -> bool {
-        self.arrays_are_current() && BODIES.iter().all(|body| self.is_current(body))
+        self.arrays_are_current() && self.are_current(BODIES)
     }
 
     pub(super) fn string_length(&mut self, string: &Boxed) -> Value {
