@@ -183,6 +183,10 @@ pub(crate) enum Op {
     Compare(Cond),
     /// `[condition, if_nonzero, if_zero]`
     Select,
+    /// `[a, b, ..]`: a vector with these first lanes, or with `a` in all if it is alone.
+    Pack,
+    /// `[vector]`: this lane.
+    Lane(u8),
     /// `[base]`
     Load(Mem),
     /// `[base, value]`
@@ -231,6 +235,8 @@ impl Op {
                 | Op::Binary(_)
                 | Op::Compare(_)
                 | Op::Select
+                | Op::Pack
+                | Op::Lane(_)
                 | Op::ProcAddress(_)
                 | Op::Call(_, Effects::PURE)
         )

@@ -9,6 +9,8 @@ pub enum Type {
     I64,
     F32,
     F64,
+    /// Up to four `f32` lanes. Only the backend itself makes these.
+    F32x4,
 }
 
 impl Type {
@@ -98,6 +100,10 @@ pub enum Access {
     I64,
     F32,
     F64,
+    /// The first lanes of a vector. A load clears the others.
+    F32x2,
+    F32x3,
+    F32x4,
 }
 
 impl Access {
@@ -106,7 +112,9 @@ impl Access {
             Access::I8 | Access::U8 => 1,
             Access::I16 | Access::U16 => 2,
             Access::I32 | Access::U32 | Access::F32 => 4,
-            Access::I64 | Access::F64 => 8,
+            Access::I64 | Access::F64 | Access::F32x2 => 8,
+            Access::F32x3 => 12,
+            Access::F32x4 => 16,
         }
     }
 
@@ -115,6 +123,7 @@ impl Access {
         match self {
             Access::F32 => Type::F32,
             Access::F64 => Type::F64,
+            Access::F32x2 | Access::F32x3 | Access::F32x4 => Type::F32x4,
             _ => Type::I64,
         }
     }

@@ -83,6 +83,8 @@ impl Proc {
             Op::Binary(op) => is(&[inst.ty, inst.ty]) && inst.ty.is_some_and(|ty| op.applies_to(ty)),
             Op::Compare(_) => is(&[ty(0), ty(0)]) && inst.ty == INT,
             Op::Select => is(&[INT, inst.ty, inst.ty]),
+            Op::Pack => is(&[Some(Type::F32); 4][..inst.args.len().clamp(1, 4)]) && inst.ty == Some(Type::F32x4),
+            Op::Lane(lane) => lane < 4 && is(&[Some(Type::F32x4)]) && inst.ty == Some(Type::F32),
             Op::Load(mem) => is(&[INT]) && inst.ty == Some(mem.access.value_type()),
             Op::Store(mem) => is(&[INT, Some(mem.access.value_type())]),
             Op::AtomicAdd(mem) => is(&[INT, INT]) && matches!(mem.access, Access::U32 | Access::I64),

@@ -11,6 +11,9 @@ mod jumps;
 mod reassociate;
 mod sink;
 mod switches;
+mod vectorize;
+
+pub(crate) use vectorize::pack_floats;
 
 use crate::Proc;
 

@@ -60,7 +60,7 @@ impl Generator {
         match ty {
             Type::I64 => self.b.iconst(int(&mut self.rng)),
             Type::F32 => self.b.f32const(float(&mut self.rng) as f32),
-            Type::F64 => self.b.f64const(float(&mut self.rng)),
+            _ => self.b.f64const(float(&mut self.rng)),
         }
     }
 
@@ -119,7 +119,7 @@ impl Generator {
         let nan = match self.b.type_of(value) {
             Type::I64 => return value,
             Type::F32 => self.b.f32const(f32::NAN),
-            Type::F64 => self.b.f64const(f64::NAN),
+            _ => self.b.f64const(f64::NAN),
         };
         let is_number = self.b.compare(Cond::Eq, value, value);
         self.b.select(is_number, value, nan)
@@ -130,7 +130,7 @@ impl Generator {
         let access = match ty {
             Type::I64 => self.rng.pick(&INT_ACCESSES),
             Type::F32 => Access::F32,
-            Type::F64 => Access::F64,
+            _ => Access::F64,
         };
         let region = if floats_only { REGIONS - 1 } else { self.rng.below(REGIONS - 1) };
         let start = (region * REGION_BYTES) as i32;

@@ -1,13 +1,16 @@
 //! The world that random programs run in: their memory, the functions they call, and a log of what they do.
 
 use std::cell::RefCell;
+use std::ops::Range;
 
 use crate::{ExitHandler, Module, ProcId, Type};
 
-/// Memory class `n` is the `n`th region. The last one holds only `f64`, so NaNs of any payload may go there.
+/// Memory class `n` is the `n`th region. The last one holds only floats, so NaNs of any payload may go there.
 pub const REGION_BYTES: usize = 128;
 const REGION_WORDS: usize = REGION_BYTES / 8;
 pub const REGIONS: usize = 3;
+/// The part of the last region that holds `f32`. The rest holds `f64`.
+pub const SINGLES: Range<usize> = REGIONS * REGION_BYTES - 32..REGIONS * REGION_BYTES;
 
 /// The heap, the heap plus 8, three integers and a float. One more integer is on the stack, behind two unused ones.
 pub const PARAMS: [Type; 8] = [Type::I64, Type::I64, Type::I64, Type::I64, Type::F64, Type::I64, Type::I64, Type::I64];
@@ -52,7 +55,10 @@ impl Heap {
         let base = self.words.as_mut_ptr() as u64;
         let result = program(&[base, base + 8, ints[0] as u64, ints[1] as u64, float.to_bits(), 0, 0, ints[2] as u64]);
         let mut memory = self.words.to_vec();
-        memory[(REGIONS - 1) * REGION_WORDS..].iter_mut().for_each(|word| *word = canonical(f64::from_bits(*word)));
+        let (doubles, singles) = memory.split_at_mut(SINGLES.start / 8);
+        doubles[(REGIONS - 1) * REGION_WORDS..].iter_mut().for_each(|word| *word = canonical(f64::from_bits(*word)));
+        let single = |bits: u64| u64::from(if f32::from_bits(bits as u32).is_nan() { u32::MAX } else { bits as u32 });
+        singles.iter_mut().for_each(|word| *word = single(*word >> 32) << 32 | single(*word));
         Outcome { result, log: LOG.take(), memory }
     }
 }

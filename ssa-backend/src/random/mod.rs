@@ -6,9 +6,11 @@ mod expressions;
 mod host;
 mod interpret;
 mod statements;
+mod vectors;
 
 use host::{Heap, Outcome};
 
+use crate::passes::pack_floats;
 use crate::{Module, Options, Proc};
 
 /// SplitMix64.
@@ -41,7 +43,8 @@ fn compile(proc: &Proc, options: Options) -> Module {
     module
 }
 
-fn check(seed: u64) {
+/// Whether the program has packs.
+fn check(seed: u64) -> bool {
     let mut rng = Rng(seed);
     let built = statements::generate(&mut rng);
     built.verify().unwrap_or_else(|error| panic!("{error}\n{built}"));
@@ -66,13 +69,15 @@ fn check(seed: u64) {
             agree(what, heap.run(inputs, float, |args| host::call_compiled(module, args)));
         }
     }
+    pack_floats(&optimized).is_some()
 }
 
 #[test]
 fn random_programs_agree_with_the_interpreter() {
     let range = std::env::var("SSA_SEEDS").unwrap_or_else(|_| "0..1500".to_owned());
     let (first, end) = range.split_once("..").expect("SSA_SEEDS is a range");
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
-        assert!(std::panic::catch_unwind(|| check(seed)).is_ok(), "seed {seed} fails");
-    }
+    let seeds = first.parse().unwrap()..end.parse().unwrap();
+    let run = |&seed: &u64| std::panic::catch_unwind(|| check(seed)).unwrap_or_else(|_| panic!("seed {seed} fails"));
+    let with_vectors = seeds.clone().filter(run).count();
+    assert!(with_vectors >= seeds.count() / 10, "only {with_vectors} programs use vectors");
 }

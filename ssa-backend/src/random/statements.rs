@@ -38,6 +38,10 @@ pub fn generate(rng: &mut Rng) -> Proc {
         let value = generator.value(rng.pick(&TYPES), 1);
         generator.b.env.push(value);
     }
+    for _ in 0..rng.pick(&[0, 4]) {
+        let lane = generator.value(Type::F32, 1);
+        generator.b.env.push(lane);
+    }
     generator.variables = generator.b.env.len();
     while generator.budget > 0 {
         generator.statement(0);
@@ -101,6 +105,9 @@ impl Generator {
 
     fn statement(&mut self, depth: u32) {
         self.budget = self.budget.saturating_sub(1);
+        if self.rng.one_in(6) {
+            return self.vector_statement();
+        }
         let ty = self.rng.pick(&TYPES);
         match self.rng.below(if depth < 4 && self.budget > 0 { 34 } else { 19 }) {
             0..8 => {

@@ -22,9 +22,9 @@ pub struct ExitHandler {
 /// One step of a postfix program that leaves the state on its stack.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Step {
-    /// Pushes this word of the saved registers.
+    /// Pushes the value at this offset in the saved registers.
     Saved(u32, Type),
-    /// Pushes the word at this offset from the procedure's stack pointer.
+    /// Pushes the value at this offset from the procedure's stack pointer.
     Spilled(u32, Type),
     /// Pushes the procedure's stack pointer plus this offset.
     Address(i32),
@@ -55,21 +55,29 @@ pub(crate) struct ExitTable {
     pub operations: Vec<Operation>,
 }
 
+/// # Safety
+/// An aligned value of type `ty` has to be at `base + offset`.
+unsafe fn read(base: *const u8, offset: u32, ty: Type) -> u64 {
+    // SAFETY: the caller promises it.
+    unsafe {
+        let place = base.add(offset as usize);
+        if ty == Type::F32 { place.cast::<u32>().read().into() } else { place.cast::<u64>().read() }
+    }
+}
+
 /// Runs the handler for a site.
 ///
 /// # Safety
 /// Only the procedure that `table` describes may call this, with its saved registers and its own stack pointer.
-pub(crate) unsafe extern "C" fn leave(table: &ExitTable, site: usize, saved: *const u64, frame: *const u8) -> i64 {
+pub(crate) unsafe extern "C" fn leave(table: &ExitTable, site: usize, saved: *const u8, frame: *const u8) -> i64 {
     let site = &table.sites[site];
-    // The upper half of the place that holds an `f32` is arbitrary.
-    let clean = |bits: u64, ty| if ty == Type::F32 { u64::from(bits as u32) } else { bits };
     let mut values = SmallVec::<[u64; 64]>::new();
     for &step in &table.steps[site.steps.start as usize..site.steps.end as usize] {
         let value = match step {
-            // SAFETY: the exit routine saves every register that a step names, at that index.
-            Step::Saved(index, ty) => clean(unsafe { saved.add(index as usize).read() }, ty),
-            // SAFETY: the offset is that of an aligned spill slot in the frame, which is still alive.
-            Step::Spilled(offset, ty) => clean(unsafe { frame.add(offset as usize).cast::<u64>().read() }, ty),
+            // SAFETY: the exit routine saves every register that a step names, at that offset.
+            Step::Saved(offset, ty) => unsafe { read(saved, offset, ty) },
+            // SAFETY: the offset lies in a spill slot in the frame, which is still alive.
+            Step::Spilled(offset, ty) => unsafe { read(frame, offset, ty) },
             Step::Address(offset) => frame.wrapping_offset(offset as isize) as u64,
             Step::Small(value) => value as u64,
             Step::Constant(index) => table.constants[index as usize],

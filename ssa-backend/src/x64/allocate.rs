@@ -95,8 +95,8 @@ impl regalloc2::Function for Function {
         &self.traced
     }
 
-    fn spillslot_size(&self, _: RegClass) -> usize {
-        1
+    fn spillslot_size(&self, class: RegClass) -> usize {
+        1 + usize::from(class == RegClass::Float && self.has_vectors)
     }
 
     fn is_block_cold(&self, block: Block) -> bool {

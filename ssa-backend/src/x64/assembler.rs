@@ -5,6 +5,7 @@
 
 use iced_x86::{Encoder, IcedError, Instruction};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::inst::Cc;
 use crate::runtime::{Code, Reloc};
@@ -21,6 +22,8 @@ const NOPS: [&[u8]; 8] = [
     &[0x0f, 0x1f, 0x80, 0, 0, 0, 0],
     &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
 ];
+
+type Constant = SmallVec<[u8; 16]>;
 
 /// A place in the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,8 +66,8 @@ pub struct Assembler {
     /// Each with the offset in the encoder's bytes at which it goes.
     items: Vec<(usize, Item)>,
     mark_count: usize,
-    pool: Vec<(u64, Mark)>,
-    pooled: FxHashMap<u64, Mark>,
+    pool: Vec<(Constant, Mark)>,
+    pooled: FxHashMap<Constant, Mark>,
     error: Option<IcedError>,
 }
 
@@ -123,14 +126,14 @@ impl Assembler {
         }
     }
 
-    /// The place of `bits` in the pool that follows the code.
-    pub fn constant(&mut self, bits: u64) -> Mark {
-        if let Some(&mark) = self.pooled.get(&bits) {
+    /// The place of `bytes` in the pool that follows the code.
+    pub fn constant(&mut self, bytes: &[u8]) -> Mark {
+        if let Some(&mark) = self.pooled.get(bytes) {
             return mark;
         }
         let mark = self.mark();
-        self.pooled.insert(bits, mark);
-        self.pool.push((bits, mark));
+        self.pooled.insert(bytes.into(), mark);
+        self.pool.push((bytes.into(), mark));
         mark
     }
 
@@ -138,10 +141,10 @@ impl Assembler {
         if let Some(error) = self.error {
             return Err(Error::Internal(error.to_string()));
         }
-        for (bits, mark) in std::mem::take(&mut self.pool) {
-            self.align(8);
+        for (bytes, mark) in std::mem::take(&mut self.pool) {
+            self.align(bytes.len());
             self.bind(mark);
-            self.bytes(&bits.to_le_bytes());
+            self.bytes(&bytes);
         }
         let marks = self.relax();
         let encoded = self.encoder.take_buffer();

@@ -2,7 +2,7 @@
 //! tables and constants. A block that holds nothing but a jump is skipped.
 
 use iced_x86::{Code, IcedError, Instruction, MemoryOperand, OpKind, Register};
-use regalloc2::{Allocation, Block, Edit, Inst, InstOrEdit, Output, PReg, RegClass};
+use regalloc2::{Allocation, Block, Edit, Inst, InstOrEdit, Output, RegClass};
 
 use super::assembler::{Assembler, Mark, Target};
 use super::exits::Exits;
@@ -74,11 +74,6 @@ fn skip_empty_blocks(function: &Function, allocation: &Output) -> Vec<usize> {
     destinations
 }
 
-pub fn store_register(asm: &mut Assembler, offset: i32, reg: PReg) {
-    let code = if reg.class() == RegClass::Int { Code::Mov_rm64_r64 } else { Code::Movsd_xmmm64_xmm };
-    asm.put(Instruction::with2(code, on_stack(offset), register(reg, Size::Qword)));
-}
-
 fn set_memory(instruction: &mut Instruction, index: u32, memory: MemoryOperand) {
     instruction.set_op_kind(index, OpKind::Memory);
     instruction.set_memory_base(memory.base);
@@ -130,11 +125,11 @@ impl Emitter<'_> {
         match (from.as_stack(), to.as_stack()) {
             (_, Some(slot)) => {
                 let from = from.as_reg().expect("the allocator makes no move between slots");
-                store_register(&mut self.asm, self.frame.slot(slot), from);
+                self.frame.store_register(&mut self.asm, self.frame.slot(slot), from);
             }
             (Some(slot), None) => {
-                let code = if is_float { Code::Movsd_xmm_xmmm64 } else { Code::Mov_r64_rm64 };
-                self.asm.put(Instruction::with2(code, in_register(to, Size::Qword), on_stack(self.frame.slot(slot))));
+                let to = to.as_reg().expect("what is not in a slot is in a register");
+                self.frame.load_register(&mut self.asm, to, self.frame.slot(slot));
             }
             (None, None) => {
                 let code = if is_float { Code::Movaps_xmm_xmmm128 } else { Code::Mov_r64_rm64 };
@@ -271,7 +266,11 @@ impl Emitter<'_> {
                 }
                 Arg::Mem(address) => set_memory(&mut instruction, index, self.memory(address, &mut next_place)),
                 Arg::Pool(bits) => {
-                    target = Some(Target::Mark(self.asm.constant(bits)));
+                    target = Some(Target::Mark(self.asm.constant(&bits.to_le_bytes())));
+                    set_memory(&mut instruction, index, relative);
+                }
+                Arg::Lanes(lanes) => {
+                    target = Some(Target::Mark(self.asm.constant(lanes.map(u32::to_le_bytes).as_flattened())));
                     set_memory(&mut instruction, index, relative);
                 }
                 Arg::Proc(id) => {

@@ -6,17 +6,17 @@ use regalloc2::{Inst, Output, PReg, PRegSet, ProgPoint, RegClass};
 
 use super::abi::CONVENTION;
 use super::assembler::{Assembler, Mark};
-use super::emit::store_register;
 use super::frame::{Frame, adjust_stack, on_stack};
 use super::inst::{ExitSite, Piece, Size, register};
 use crate::runtime::exits::{ExitTable, Site, Step, leave};
 use crate::{Error, ExitHandler};
 
 /// Room for 16 integer and 16 float registers.
-const SAVE_BYTES: i32 = 32 * 8;
+const SAVE_BYTES: i32 = 16 * 8 + 16 * 16;
 
-fn save_index(reg: PReg) -> u32 {
-    reg.hw_enc() as u32 + if reg.class() == RegClass::Float { 16 } else { 0 }
+fn save_offset(reg: PReg) -> u32 {
+    let number = reg.hw_enc() as u32;
+    if reg.class() == RegClass::Float { 16 * 8 + 16 * number } else { 8 * number }
 }
 
 pub struct Exits<'a> {
@@ -76,7 +76,7 @@ impl<'a> Exits<'a> {
                 Err(_) => Step::Constant(index_in(&mut self.table.constants, bits)),
             },
             Piece::Apply(operation) => Step::Apply(index_in(&mut self.table.operations, operation)),
-            Piece::Reg(reg, ty) => {
+            Piece::Reg(reg, within, ty) => {
                 let range = self.first_location[reg.vreg()]..self.first_location[reg.vreg() + 1];
                 let locations = &self.allocation.debug_locations[range];
                 // A short stay in a register can lie within a longer one in a spill slot.
@@ -85,9 +85,9 @@ impl<'a> Exits<'a> {
                 match place.as_reg() {
                     Some(reg) => {
                         self.saved.add(reg);
-                        Step::Saved(save_index(reg), ty)
+                        Step::Saved(save_offset(reg) + within, ty)
                     }
-                    None => Step::Spilled(frame.slot(place.as_stack()?) as u32, ty),
+                    None => Step::Spilled(frame.slot(place.as_stack()?) as u32 + within, ty),
                 }
             }
         })
@@ -108,7 +108,7 @@ impl<'a> Exits<'a> {
         let site = SAVE_BYTES + (frame.incoming() + 8) % 16;
         adjust_stack(asm, -site);
         for reg in self.saved {
-            store_register(asm, 8 * save_index(reg) as i32, reg);
+            frame.store_register(asm, save_offset(reg) as i32, reg);
         }
         let arg = |index: usize| register(CONVENTION.int_args[index], Size::Qword);
         asm.put(Instruction::with2(Code::Mov_r64_imm64, arg(0), &raw const *self.table as u64));

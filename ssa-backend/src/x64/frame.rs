@@ -2,7 +2,7 @@
 //! registers and the return address. There is no frame pointer, and a leaf that needs nothing has no frame.
 
 use iced_x86::{Code, Instruction, MemoryOperand, Register};
-use regalloc2::{Edit, Output, PReg, PRegSet, SpillSlot};
+use regalloc2::{Edit, Output, PReg, PRegSet, RegClass, SpillSlot};
 
 use super::abi::CONVENTION;
 use super::assembler::Assembler;
@@ -17,6 +17,8 @@ pub struct Frame {
     pub area: i32,
     /// From the stack pointer to the saved registers.
     bytes: i32,
+    /// The instructions that load and store a float register.
+    float_moves: [Code; 2],
 }
 
 pub fn on_stack(offset: i32) -> MemoryOperand {
@@ -36,13 +38,17 @@ impl Frame {
         let moved = allocation.edits.iter().map(|(_, Edit::Move { to, .. })| to);
         let used: PRegSet = allocation.allocs.iter().chain(moved).filter_map(|place| place.as_reg()).collect();
         let saved: Vec<_> = CONVENTION.callee_saved.iter().copied().filter(|&reg| used.contains(reg)).collect();
-        let spills = function.outgoing_bytes;
+        let spills = function.outgoing_bytes.next_multiple_of(if function.has_vectors { 16 } else { 8 });
         let mut area = spills + 8 * allocation.num_spillslots as u32;
         if function.area_bytes > 0 {
             area = area.next_multiple_of(16);
         }
-        let mut frame =
-            Frame { saved, spills: spills as i32, area: area as i32, bytes: (area + function.area_bytes) as i32 };
+        let float_moves = match function.has_vectors {
+            true => [Code::Movups_xmm_xmmm128, Code::Movups_xmmm128_xmm],
+            false => [Code::Movsd_xmm_xmmm64, Code::Movsd_xmmm64_xmm],
+        };
+        let bytes = (area + function.area_bytes) as i32;
+        let mut frame = Frame { saved, spills: spills as i32, area: area as i32, bytes, float_moves };
         if function.area_bytes > 0 || function.insts.iter().any(|inst| matches!(inst.kind, Kind::Call(_))) {
             frame.bytes += frame.incoming() % 16;
         }
@@ -56,6 +62,16 @@ impl Frame {
 
     pub fn slot(&self, slot: SpillSlot) -> i32 {
         self.spills + 8 * slot.index() as i32
+    }
+
+    pub fn load_register(&self, asm: &mut Assembler, reg: PReg, offset: i32) {
+        let code = if reg.class() == RegClass::Int { Code::Mov_r64_rm64 } else { self.float_moves[0] };
+        asm.put(Instruction::with2(code, register(reg, Size::Qword), on_stack(offset)));
+    }
+
+    pub fn store_register(&self, asm: &mut Assembler, offset: i32, reg: PReg) {
+        let code = if reg.class() == RegClass::Int { Code::Mov_rm64_r64 } else { self.float_moves[1] };
+        asm.put(Instruction::with2(code, on_stack(offset), register(reg, Size::Qword)));
     }
 
     pub fn enter(&self, asm: &mut Assembler) {

@@ -98,6 +98,8 @@ pub enum Arg {
     Mem(Address),
     /// These bits, in the constant pool.
     Pool(u64),
+    /// These lanes, in the constant pool.
+    Lanes([u32; 4]),
     /// Another procedure of the module, as a memory operand.
     Proc(ProcId),
 }
@@ -129,7 +131,7 @@ impl Arg {
                 }
                 operands.extend(address.index.map(|(index, _)| Operand::reg_use(index)));
             }
-            Arg::Imm(..) | Arg::Pool(_) | Arg::Proc(_) => {}
+            Arg::Imm(..) | Arg::Pool(_) | Arg::Lanes(_) | Arg::Proc(_) => {}
         }
     }
 }
@@ -188,7 +190,8 @@ pub struct MachineBlock {
 /// A step of an exit's postfix program, before registers and the frame are known.
 #[derive(Clone, Copy)]
 pub enum Piece {
-    Reg(VReg, Type),
+    /// The value that starts so many bytes into a register.
+    Reg(VReg, u32, Type),
     Area(i32),
     Const(u64),
     Apply(Operation),
@@ -212,6 +215,8 @@ pub struct Function {
     pub traced: Vec<(VReg, regalloc2::Inst, regalloc2::Inst, u32)>,
     pub area_bytes: u32,
     pub outgoing_bytes: u32,
+    /// Float registers are then spilled and saved whole.
+    pub has_vectors: bool,
 }
 
 impl Function {
@@ -225,6 +230,6 @@ impl Function {
             Kind::ExitIf(_, site) | Kind::Exit(site) => &self.sites[site as usize].pieces[..],
             _ => &[],
         };
-        pieces.iter().filter_map(|piece| if let Piece::Reg(reg, _) = piece { Some(*reg) } else { None })
+        pieces.iter().filter_map(|piece| if let Piece::Reg(reg, ..) = piece { Some(*reg) } else { None })
     }
 }

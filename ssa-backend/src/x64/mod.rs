@@ -10,6 +10,7 @@ mod inst;
 mod liveness;
 mod select;
 
+use crate::passes::pack_floats;
 use crate::runtime::Code;
 use crate::schedule::Schedule;
 use crate::{Error, ExitHandler, Options, Proc};
@@ -34,9 +35,10 @@ impl Features {
 
 pub(crate) fn compile(proc: &Proc, handler: Option<ExitHandler>, options: Options) -> Result<Code, Error> {
     let detected = Features::detect().ok_or(Error::UnsupportedTarget)?;
-    let schedule = Schedule::new(proc);
-    let mut function =
-        select::select_instructions(&schedule, if options.baseline { Features::default() } else { detected });
+    let features = if options.baseline { Features::default() } else { detected };
+    let packed = features.avx.then(|| pack_floats(proc)).flatten();
+    let schedule = Schedule::new(packed.as_ref().unwrap_or(proc));
+    let mut function = select::select_instructions(&schedule, features);
     liveness::list_operands(&mut function, &schedule);
     let allocation = allocate::allocate_registers(&function, options)?;
     emit::emit_code(&function, &allocation, handler)

@@ -9,7 +9,12 @@ use crate::support::*;
 /// The body of the first loop, or else all up to the first return. A star marks a memory operand.
 #[track_caller]
 fn check_code(proc: Proc, expected: &str) {
-    let module = load_with(Options { baseline: true, ..Options::default() }, &[optimized(proc)]);
+    check_code_with(Options { baseline: true, ..Options::default() }, proc, expected);
+}
+
+#[track_caller]
+fn check_code_with(options: Options, proc: Proc, expected: &str) {
+    let module = load_with(options, &[optimized(proc)]);
     let all: Vec<_> = Decoder::new(64, module.code(ProcId(0)), DecoderOptions::NONE).into_iter().collect();
     let goes_back = |inst: &Instruction| {
         inst.op0_kind() == OpKind::NearBranch64
@@ -144,4 +149,46 @@ fn a_sieve_fills_its_flags_in_a_tight_loop() {
 #[test]
 fn a_recursive_function_saves_few_registers() {
     check_code(crate::calls::fibonacci(), "push cmp mov jg mov pop ret");
+}
+
+/// `total += p[i] * scale; p[i] = total`, on `N` lanes that a guard's state names.
+fn running_sum<const N: usize>() -> Proc {
+    build([INT, INT, Type::F32], |b, [p, count, scale]| {
+        b.env.extend([scale; N]);
+        b.count_to(count, |b, index| {
+            let offset = b.with(Shl, index, 4);
+            let address = b.binary(Add, p, offset);
+            for lane in 0..N {
+                let value = b.load(Access::F32, address, 4 * lane as i32, HEAP);
+                let product = b.binary(Mul, value, scale);
+                b.env[lane] = b.binary(Add, b.env[lane], product);
+            }
+            let (goes_on, totals) = (b.test(Cond::Ne, address, 0), b.env[..N].to_vec());
+            b.guard(goes_on, 0, &totals);
+            (0..).zip(totals).for_each(|(lane, total)| b.store(Access::F32, address, 4 * lane, total, HEAP));
+        });
+        count
+    })
+}
+
+#[test]
+fn like_float_operations_share_an_instruction_where_there_is_avx() {
+    if is_x86_feature_detected!("avx") {
+        check_code_with(
+            Options::default(),
+            running_sum::<4>(),
+            "mov shl lea vmovups* vmulps vaddps test je vmovups* add cmp jl",
+        );
+    }
+}
+
+#[test]
+fn three_lanes_touch_nothing_beyond_them() {
+    if is_x86_feature_detected!("avx") {
+        check_code_with(
+            Options::default(),
+            running_sum::<3>(),
+            "mov shl lea vmovsd* vinsertps* vmulps vaddps test je vmovsd* vextractps* add cmp jl",
+        );
+    }
 }

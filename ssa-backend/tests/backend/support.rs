@@ -149,7 +149,7 @@ pub fn check_floats(ty: Type, body: impl FnOnce(&mut Builder, Value, Value) -> V
         let result = match b.type_of(result) {
             Type::I64 => b.unary(UnOp::IntToF64, result),
             Type::F32 => b.unary(UnOp::F32ToF64, result),
-            Type::F64 => result,
+            _ => result,
         };
         b.unary(UnOp::FloatToBits, result)
     });

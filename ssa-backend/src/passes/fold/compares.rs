@@ -6,7 +6,7 @@ use crate::ir::{BinOp, Cond, Op, Type, Value, eval};
 impl Folder<'_> {
     pub(super) fn simplify_compare(&mut self, cond: Cond, a: Value, b: Value) -> Option<Value> {
         match self.proc.ty(a) {
-            Type::F32 => None,
+            Type::F32 | Type::F32x4 => None,
             Type::F64 => {
                 let (a, b) = (self.narrowed(a)?, self.narrowed(b)?);
                 Some(self.compare(cond, a, b))

@@ -42,10 +42,15 @@ pub(super) const MAX: Forms = [
 const AND: Forms = [[Code::Andps_xmm_xmmm128; 2], [Code::VEX_Vandps_xmm_xmm_xmmm128; 2]];
 const XOR: Forms = [[Code::Xorps_xmm_xmmm128; 2], [Code::VEX_Vxorps_xmm_xmm_xmmm128; 2]];
 
-/// Rounding modes, with the inexact exception masked.
-const FLOOR: i64 = 9;
-const CEIL: i64 = 10;
-const TRUNC: i64 = 11;
+/// The immediate for a rounding, with the inexact exception masked.
+pub(super) fn rounding_mode(op: UnOp) -> Arg {
+    let mode = match op {
+        UnOp::Floor => 9,
+        UnOp::Ceil => 10,
+        _ => 11,
+    };
+    Arg::Imm(OpKind::Immediate8, mode)
+}
 
 pub(super) fn by_width<T>(ty: Type, [single, double]: [T; 2]) -> T {
     if ty == Type::F32 { single } else { double }
@@ -79,9 +84,7 @@ impl Selector<'_> {
             UnOp::Neg => self.mask(to, XOR, a, eval::sign_bit(ty)),
             UnOp::Abs => self.mask(to, AND, a, eval::sign_bit(ty) - 1),
             UnOp::Sqrt => self.in_place(to, by_width(ty, [Code::Sqrtss_xmm_xmmm32, Code::Sqrtsd_xmm_xmmm64]), a),
-            UnOp::Floor => self.round(to, a, FLOOR),
-            UnOp::Ceil => self.round(to, a, CEIL),
-            UnOp::Trunc => self.round(to, a, TRUNC),
+            UnOp::Floor | UnOp::Ceil | UnOp::Trunc => self.round(to, op, a),
             UnOp::F32ToF64 => self.in_place(to, Code::Cvtss2sd_xmm_xmmm32, a),
             UnOp::F64ToF32 => self.in_place(to, Code::Cvtsd2ss_xmm_xmmm64, a),
             UnOp::IntToF32 | UnOp::IntToF64 => {
@@ -120,10 +123,10 @@ impl Selector<'_> {
         self.push(Kind::InPlace(code), &[Arg::update(to, from)]);
     }
 
-    fn round(&mut self, to: VReg, a: Value, mode: i64) {
+    fn round(&mut self, to: VReg, op: UnOp, a: Value) {
         let code = by_width(self.proc.ty(a), [Code::Roundss_xmm_xmmm32_imm8, Code::Roundsd_xmm_xmmm64_imm8]);
         let from = self.reg(a);
-        self.push(Kind::InPlace(code), &[Arg::update(to, from), Arg::Imm(OpKind::Immediate8, mode)]);
+        self.push(Kind::InPlace(code), &[Arg::update(to, from), rounding_mode(op)]);
     }
 
     fn move_bits(&mut self, to: VReg, code: Code, a: Value, size: Size) {

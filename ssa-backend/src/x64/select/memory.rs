@@ -20,6 +20,7 @@ pub(super) fn whole(ty: Type) -> Access {
         Type::I64 => Access::I64,
         Type::F32 => Access::F32,
         Type::F64 => Access::F64,
+        Type::F32x4 => Access::F32x4,
     }
 }
 
@@ -133,6 +134,7 @@ impl Selector<'_> {
             Access::I64 => (Code::Mov_r64_rm64, Size::Qword),
             Access::F32 => (Code::Movss_xmm_xmmm32, Size::Qword),
             Access::F64 => (Code::Movsd_xmm_xmmm64, Size::Qword),
+            Access::F32x2 | Access::F32x3 | Access::F32x4 => unreachable!("a vector is no scalar"),
         };
         self.emit(code, &[Arg::write(to, size), from]);
     }

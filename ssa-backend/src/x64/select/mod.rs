@@ -10,6 +10,7 @@ mod floats;
 mod integers;
 mod memory;
 mod states;
+mod vectors;
 
 use iced_x86::{Code, OpKind};
 use regalloc2::{Block, Operand, VReg};
@@ -117,10 +118,15 @@ impl Selector<'_> {
         let result = self.regs[value];
         let to = || result.expect("a pure instruction is selected only when its register is asked for");
         let is_float = inst.ty.is_some_and(Type::is_float);
+        let is_vector = inst.ty == Some(Type::F32x4);
         match inst.op {
             Op::Const(_) | Op::Stack(_) | Op::Phi | Op::Alias | Op::Nop | Op::Fence(_) | Op::Jump => {}
             Op::Param(index) => self.stack_param(to(), index as usize),
             Op::ProcAddress(id) => self.emit(Code::Lea_r64_m, &[Arg::write(to(), Size::Qword), Arg::Proc(id)]),
+            Op::Pack => self.pack(to(), value),
+            Op::Lane(lane) => self.shuffle(to(), args[0], lane),
+            Op::Unary(op) if is_vector => self.vector_unary(to(), op, args[0]),
+            Op::Binary(op) if is_vector => self.vector_binary(to(), op, args[0], args[1]),
             Op::Unary(op) if is_float || self.proc.ty(args[0]).is_float() => self.float_unary(to(), op, args[0]),
             Op::Unary(op) => self.int_unary(to(), op, args[0]),
             Op::Binary(op) if is_float => self.float_binary(to(), op, args[0], args[1]),
@@ -129,11 +135,17 @@ impl Selector<'_> {
             Op::Select => self.select(to(), args[0], args[1], args[2]),
             Op::Load(mem) => {
                 let from = self.address(args[0], mem.offset);
-                self.load(to(), mem.access, Arg::Mem(from));
+                match is_vector {
+                    true => self.vector_load(to(), mem.access, from),
+                    false => self.load(to(), mem.access, Arg::Mem(from)),
+                }
             }
             Op::Store(mem) => {
                 let to = self.address(args[0], mem.offset);
-                self.store(to, mem.access, args[1]);
+                match mem.access.value_type() {
+                    Type::F32x4 => self.vector_store(to, mem.access, args[1]),
+                    _ => self.store(to, mem.access, args[1]),
+                }
             }
             Op::AtomicAdd(mem) => self.atomic_add(result, mem, args[0], args[1]),
             Op::Call(near, _) => self.call(near, args, result.zip(inst.ty)),
@@ -172,6 +184,7 @@ impl Selector<'_> {
 
     fn temp(&mut self, ty: Type) -> VReg {
         self.function.vreg_count += 1;
+        self.function.has_vectors |= ty == Type::F32x4;
         VReg::new(self.function.vreg_count - 1, class_of(ty))
     }
 
@@ -202,6 +215,8 @@ impl Selector<'_> {
         let ty = self.proc.ty(value);
         match (self.proc.op(value), self.regs[value]) {
             (_, Some(reg)) => reg,
+            // A scalar is the first lane of its register, whatever the others hold.
+            (Op::Lane(0), _) => self.reg(self.proc.arg(value, 0)),
             (Op::Const(bits), _) => self.constant(ty, bits),
             (Op::Stack(offset), _) => {
                 let reg = self.temp(ty);

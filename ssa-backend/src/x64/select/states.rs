@@ -27,6 +27,7 @@ impl Selector<'_> {
         match inst.op {
             Op::Const(bits) => pieces.push(Piece::Const(bits)),
             Op::Stack(offset) => pieces.push(Piece::Area(offset)),
+            Op::Lane(lane) => pieces.push(Piece::Reg(self.reg(inst.args[0]), 4 * u32::from(lane), Type::F32)),
             Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select
                 if self.proc.is_speculable(value) && is_deferred() =>
             {
@@ -35,11 +36,11 @@ impl Selector<'_> {
             }
             _ => match self.schedule.next_count[value].filter(|&next| self.is_defined(next)) {
                 Some(next) => {
-                    pieces.push(Piece::Reg(self.reg(next), Type::I64));
+                    pieces.push(Piece::Reg(self.reg(next), 0, Type::I64));
                     self.describe(self.proc.arg(next, 1), depth, pieces);
                     pieces.push(Piece::Apply((Op::Binary(BinOp::Sub), Type::I64, 2)));
                 }
-                None => pieces.push(Piece::Reg(self.reg(value), self.proc.ty(value))),
+                None => pieces.push(Piece::Reg(self.reg(value), 0, self.proc.ty(value))),
             },
         }
     }
