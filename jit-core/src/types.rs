@@ -2,6 +2,8 @@
 //!
 //! The numbers that the engine gives them are not here: they come from the tree being built.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 /// Declares an enum whose variants answer to the names of an engine enum.
 macro_rules! engine_enum {
     ($(#[$meta:meta])* $name:ident { $($variant:ident = $engine_name:literal,)* }) => {
@@ -63,7 +65,20 @@ pub enum Lane {
     F64,
 }
 
+/// A process has one engine, and so one precision.
+static REAL_IS_DOUBLE: AtomicBool = AtomicBool::new(false);
+
 impl Lane {
+    /// The engine's `real_t`.
+    pub fn real() -> Self {
+        if REAL_IS_DOUBLE.load(Ordering::Relaxed) { Self::F64 } else { Self::F32 }
+    }
+
+    /// Has to come before anything is compiled.
+    pub fn set_real(self) {
+        REAL_IS_DOUBLE.store(self == Self::F64, Ordering::Relaxed);
+    }
+
     pub fn bytes(self) -> i32 {
         match self {
             Self::Bool | Self::U8 => 1,
@@ -76,21 +91,23 @@ impl Lane {
 impl Type {
     /// The kind and number of lanes of a type that is kept unboxed, in the order of its C++ fields.
     pub fn lanes(self) -> Option<(Lane, usize)> {
+        let real = Lane::real();
         Some(match self {
             Self::Nil => (Lane::I64, 0),
             Self::Bool => (Lane::Bool, 1),
             Self::Int | Self::Rid => (Lane::I64, 1),
             Self::Float => (Lane::F64, 1),
-            Self::Vector2 => (Lane::F32, 2),
-            Self::Vector3 => (Lane::F32, 3),
-            Self::Vector4 | Self::Rect2 | Self::Plane | Self::Quaternion | Self::Color => (Lane::F32, 4),
+            Self::Vector2 => (real, 2),
+            Self::Vector3 => (real, 3),
+            Self::Vector4 | Self::Rect2 | Self::Plane | Self::Quaternion => (real, 4),
+            Self::Color => (Lane::F32, 4),
             Self::Vector2i => (Lane::I32, 2),
             Self::Vector3i => (Lane::I32, 3),
             Self::Vector4i | Self::Rect2i => (Lane::I32, 4),
-            Self::Transform2D | Self::Aabb => (Lane::F32, 6),
-            Self::Basis => (Lane::F32, 9),
-            Self::Transform3D => (Lane::F32, 12),
-            Self::Projection => (Lane::F32, 16),
+            Self::Transform2D | Self::Aabb => (real, 6),
+            Self::Basis => (real, 9),
+            Self::Transform3D => (real, 12),
+            Self::Projection => (real, 16),
             _ => return None,
         })
     }
@@ -104,10 +121,10 @@ impl Type {
             Self::PackedFloat32Array => (Self::Float, Lane::F32),
             Self::PackedFloat64Array => (Self::Float, Lane::F64),
             Self::PackedStringArray => (Self::String, Lane::I64),
-            Self::PackedVector2Array => (Self::Vector2, Lane::F32),
-            Self::PackedVector3Array => (Self::Vector3, Lane::F32),
+            Self::PackedVector2Array => (Self::Vector2, Lane::real()),
+            Self::PackedVector3Array => (Self::Vector3, Lane::real()),
             Self::PackedColorArray => (Self::Color, Lane::F32),
-            Self::PackedVector4Array => (Self::Vector4, Lane::F32),
+            Self::PackedVector4Array => (Self::Vector4, Lane::real()),
             _ => return None,
         })
     }
@@ -166,6 +183,16 @@ impl Types {
 
     pub fn within(self, other: Self) -> bool {
         self.0 & !other.0 == 0
+    }
+
+    /// How many words of a Variant's payload the widest of these types uses; at least one.
+    pub fn payload_words(self) -> usize {
+        use Type::*;
+        const FOUR_REALS: Types = Types::of(&[Rect2, Vector4, Plane, Quaternion]);
+        const TWO_WORDS: Types = Types::of(&[Rect2i, Vector3i, Vector4i, Color, Object, Callable, Signal]);
+        let reals = [(FOUR_REALS, 4), (Vector3.into(), 3), (Vector2.into(), 2)];
+        let reals = reals.into_iter().find(|row| self.meets(row.0)).map_or(0, |row| row.1);
+        (reals * Lane::real().bytes() as usize).div_ceil(8).max(1 + usize::from(self.meets(TWO_WORDS)))
     }
 
     pub fn is_empty(self) -> bool {

@@ -11,9 +11,6 @@ use super::emitter::Context;
 use super::{Output, Unboxed, bodies};
 use crate::types::{Lane, Type};
 
-/// The engine's `real_t`.
-const REAL: Lane = Lane::F32;
-
 const MAX_LANES: usize = 16;
 
 /// One or more lanes of one kind. Lanes that are no maths type, such as a `real_t` or the outcome
@@ -213,7 +210,7 @@ impl Val<'_> {
     }
 
     pub fn real(self) -> Self {
-        self.to(REAL)
+        self.to(Lane::real())
     }
 
     pub fn cast(self, ty: Type) -> Self {
