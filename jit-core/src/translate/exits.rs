@@ -23,7 +23,7 @@ pub enum SlotRecipe {
     Default(Option<Type>),
     /// From the type's lanes.
     Plain(Type),
-    /// From a tag and two words, which need a count.
+    /// From a tag and the words of a payload, which need a count.
     Boxed,
     /// As `Boxed` if the memory holds null, and otherwise as `Keep`.
     MaybeOwned,

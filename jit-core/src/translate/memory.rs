@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use ssa_backend::{Access, Alias, BinOp, Effects, Type as Ty, UnOp, Value};
 
 use super::emit::Pointer;
-use super::state::{Boxed, Owner, Val};
+use super::state::{Boxed, Owner, Val, Words};
 use super::{Translator, alias};
 use crate::engine::Constant;
 use crate::feedback::ExitReason;
@@ -12,16 +12,6 @@ use crate::intrinsics::{Lanes, Unboxed};
 use crate::types::{Lane, Type, Types};
 
 const CONTAINERS: Types = Types::SHARED.without(Types::of(&[Type::Object]));
-const TWO_WORDS: Types = {
-    use Type::*;
-    Types::of(&[
-        Rect2, Rect2i, Vector3, Vector3i, Vector4, Vector4i, Plane, Quaternion, Color, Object, Callable, Signal,
-    ])
-};
-
-pub fn word_count(types: Types) -> usize {
-    1 + usize::from(types.meets(TWO_WORDS))
-}
 
 pub fn register_type(lane: Lane) -> Ty {
     access(lane).value_type()
@@ -122,8 +112,8 @@ impl Translator<'_> {
     pub fn spill_raw(&mut self, value: &Unboxed) -> Pointer {
         let pointer = self.scratch_for(value.ty);
         // The engine copies a pair of lanes as one word, and a load that spans two stores waits for both.
-        if matches!(value.ty, Type::Vector2 | Type::Vector2i | Type::Vector3) {
-            let [low, _] = self.bits_of(&Val::Plain(value.clone())).words;
+        if matches!(value.ty, Type::Vector2 | Type::Vector2i | Type::Vector3) && lanes_of(value.ty).0.bytes() == 4 {
+            let [low, ..] = self.bits_of(&Val::Plain(value.clone())).words;
             self.store_at(Access::I64, pointer, low, alias::AREA);
             self.store_lanes(pointer.plus(8), Lane::F32, &value.lanes[2..], alias::AREA);
         } else {
@@ -153,9 +143,9 @@ impl Translator<'_> {
             Some(ty) => self.tag(ty),
             None => self.load_tag(cell),
         };
-        let mut words = [self.int(0); 2];
+        let mut words = self.words(&[]);
         let payload = self.payload_of(cell);
-        for (i, word) in words.iter_mut().enumerate().take(word_count(types)) {
+        for (i, word) in words.iter_mut().enumerate().take(types.payload_words()) {
             *word = self.load_word(payload.base, payload.offset + 8 * i as i32, cell.payload);
         }
         Val::Boxed(Boxed {
@@ -192,7 +182,7 @@ impl Translator<'_> {
                 self.store_lanes(
                     payload,
                     Lane::I64,
-                    &boxed.words[..word_count(boxed.types)],
+                    &boxed.words[..boxed.types.payload_words()],
                     cell.with_handle(cell.payload),
                 );
             }
@@ -251,7 +241,7 @@ impl Translator<'_> {
             Val::Plain(plain) => plain,
         };
         let lane = lanes_of(plain.ty).0;
-        let mut words = [self.int(0); 2];
+        let mut words = self.words(&[]);
         for (i, &value) in plain.lanes.iter().enumerate() {
             let offset = i * lane.bytes() as usize;
             let bits = match lane {
@@ -276,9 +266,7 @@ impl Translator<'_> {
             if let Some(ty) = types.single() {
                 boxed.tag = self.tag(ty);
             }
-            if word_count(types) == 1 {
-                boxed.words[1] = self.int(0);
-            }
+            boxed.words = self.words(&boxed.words[..types.payload_words()]);
             if types.within(Types::TRIVIAL) {
                 boxed.owner = Owner::Lasting;
             }
@@ -319,8 +307,8 @@ impl Translator<'_> {
     pub fn constant(&mut self, constant: &Constant, owner: Owner) -> Val {
         let ty = constant.ty;
         let Some((lane, count)) = ty.lanes() else {
-            let mut words = [self.int(0); 2];
-            for (i, word) in words.iter_mut().enumerate().take(word_count(ty.into())) {
+            let mut words = self.words(&[]);
+            for (i, word) in words.iter_mut().enumerate().take(Types::from(ty).payload_words()) {
                 *word = self.int(constant.bits(8 * i, 8) as i64);
             }
             if ty == Type::String {
@@ -350,12 +338,18 @@ impl Translator<'_> {
         Val::Plain(Unboxed { ty, lanes: SmallVec::from_elem(self.lane_constant(lane, 0), count) })
     }
 
+    /// A payload that begins with these words.
+    pub fn words(&mut self, used: &[Value]) -> Words {
+        let zero = self.int(0);
+        std::array::from_fn(|i| used.get(i).copied().unwrap_or(zero))
+    }
+
     /// A value whose whole payload is one word that is not an object's.
     pub fn one_word(&mut self, ty: Type, word: Value, owner: Owner) -> Val {
-        Val::Boxed(Boxed { types: ty.into(), tag: self.tag(ty), words: [word, self.int(0)], owner })
+        Val::Boxed(Boxed { types: ty.into(), tag: self.tag(ty), words: self.words(&[word]), owner })
     }
 
     pub fn object_value(&mut self, id: Value, object: Value, owner: Owner) -> Boxed {
-        Boxed { types: Type::Object.into(), tag: self.tag(Type::Object), words: [id, object], owner }
+        Boxed { types: Type::Object.into(), tag: self.tag(Type::Object), words: self.words(&[id, object]), owner }
     }
 }

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use ssa_backend::{Label, Type as Ty, Value};
 
 use super::Translator;
-use super::memory::{lanes_of, register_type, word_count};
+use super::memory::{lanes_of, register_type};
 use super::state::{Boxed, Content, Owner, Slot, State, Val, Visibility};
 use crate::intrinsics::Unboxed;
 use crate::types::{Type, Types};
@@ -71,7 +71,7 @@ impl Form {
         match self {
             Self::Plain(ty) => SmallVec::from_elem(register_type(lanes_of(ty).0), lanes_of(ty).1),
             Self::Boxed(types, _) | Self::MaybeOwned(types) => {
-                SmallVec::from_elem(Ty::I64, usize::from(types.len() > 1) + word_count(types))
+                SmallVec::from_elem(Ty::I64, usize::from(types.len() > 1) + types.payload_words())
             }
             Self::Dead(_) | Self::Owned(_) => SmallVec::new(),
         }
@@ -233,7 +233,7 @@ impl Translator<'_> {
     pub fn registers_of(&mut self, value: &Val, form: Form) -> SmallVec<[Value; 4]> {
         let (Form::Boxed(types, _) | Form::MaybeOwned(types)) = form else { return value.parts() };
         let parts = Val::Boxed(self.bits_of(value)).parts();
-        parts[usize::from(types.len() == 1)..=word_count(types)].into()
+        parts[usize::from(types.len() == 1)..=types.payload_words()].into()
     }
 
     /// Makes a value from registers in the order of [`Form::registers`].
@@ -248,7 +248,8 @@ impl Translator<'_> {
             Form::MaybeOwned(types) => self.content_from(Form::Boxed(types, Owner::Heap), registers),
             Form::Boxed(types, owner) => {
                 let tag = types.single().map_or_else(&mut next, |ty| self.tag(ty));
-                let words = [next(), if word_count(types) == 2 { next() } else { self.int(0) }];
+                let mut words = self.words(&[]);
+                words[..types.payload_words()].fill_with(next);
                 Content::Held(Val::Boxed(Boxed { types, tag, words, owner }))
             }
         }

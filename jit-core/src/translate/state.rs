@@ -19,13 +19,16 @@ pub enum Owner {
     Heap,
 }
 
+/// A Variant's payload, which has two words in single precision and four in double.
+pub type Words = [Value; 4];
+
 /// A Variant's bits, without a count of their own.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Boxed {
     pub types: Types,
     pub tag: Value,
-    /// The payload. The second word is 0 if none of the types uses it.
-    pub words: [Value; 2],
+    /// A word is 0 if none of the types uses it.
+    pub words: Words,
     pub owner: Owner,
 }
 
@@ -91,7 +94,9 @@ impl Val {
     pub fn parts(&self) -> SmallVec<[Value; 4]> {
         match self {
             Self::Plain(plain) => plain.lanes.clone(),
-            Self::Boxed(boxed) => SmallVec::from_slice(&[boxed.tag, boxed.words[0], boxed.words[1]]),
+            Self::Boxed(boxed) => {
+                [boxed.tag].iter().chain(&boxed.words[..Types::ALL.payload_words()]).copied().collect()
+            }
         }
     }
 }

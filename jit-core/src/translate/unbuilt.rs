@@ -109,7 +109,7 @@ impl Translator<'_> {
         let object = Boxed {
             types: Type::Object.into(),
             tag: self.tag(Type::Object),
-            words: [id, object],
+            words: self.words(&[id, object]),
             owner: Owner::Lasting,
         };
         Some(This { object, instance, script: self.symbol(script, || "script".into()) })

@@ -168,8 +168,7 @@ impl Translator<'_> {
             self.state.set(slot, Content::Dead(Some(ty)));
             self.expose(slot);
         } else {
-            let zero = self.int(0);
-            let empty = Boxed { types: ty.into(), tag: self.tag(ty), words: [zero; 2], owner: Owner::Lasting };
+            let empty = Boxed { types: ty.into(), tag: self.tag(ty), words: self.words(&[]), owner: Owner::Lasting };
             self.store_bits(self.cells[slot], &Val::Boxed(empty));
         }
     }

@@ -48,7 +48,7 @@ impl Translator<'_> {
     }
 
     fn is_lambda(&mut self, callable: &Boxed, lambda: Receiver) -> ssa_backend::Value {
-        let ([method, custom], layout) = (callable.words, self.layout());
+        let ([method, custom, ..], layout) = (callable.words, self.layout());
         let (unnamed, is_set) = (self.test(Cond::Eq, method, 0), self.test(Cond::Ne, custom, 0));
         let is_custom = self.both(unnamed, is_set);
         self.and_then(is_custom, |t| {

@@ -57,7 +57,7 @@ impl Translator<'_> {
                 );
             }
         };
-        let [low, mut high] = self.bits_of(key).words;
+        let [low, mut high, ..] = self.bits_of(key).words;
         if let Some(&hash) = self.string_hashes.get(&low).filter(|_| specialised == helpers.find_string) {
             high = self.int(hash.into());
         }

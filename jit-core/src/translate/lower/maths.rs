@@ -61,7 +61,7 @@ impl Translator<'_> {
             Output::Number { is_float, bits } => {
                 let (float, int) = (self.tag(Type::Float), self.tag(Type::Int));
                 let tag = self.b.select(is_float, float, int);
-                Val::Boxed(Boxed { types: NUMBERS, tag, words: [bits, self.int(0)], owner: Owner::Lasting })
+                Val::Boxed(Boxed { types: NUMBERS, tag, words: self.words(&[bits]), owner: Owner::Lasting })
             }
         })
     }

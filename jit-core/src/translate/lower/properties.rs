@@ -47,7 +47,8 @@ impl Translator<'_> {
                 return self.produce(node, value);
             }
             Action::Signal => {
-                let words = [self.name_operand(node)?, object.object_id()];
+                let name = self.name_operand(node)?;
+                let words = self.words(&[name, object.object_id()]);
                 let signal =
                     Boxed { types: Type::Signal.into(), tag: self.tag(Type::Signal), words, owner: Owner::Lasting };
                 return self.produce(node, Val::Boxed(signal));
