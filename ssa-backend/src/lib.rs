@@ -14,17 +14,32 @@
 //! assert_eq!(proc.to_string(), "b0:\n  v0 = param.i64 0\n  v1 = add.i64 v0, 1\n  ret v1\n");
 //! ```
 
+#[cfg(any(target_arch = "aarch64", test))]
+#[cfg_attr(not(target_arch = "aarch64"), allow(dead_code, reason = "elsewhere, tests only read its output"))]
+mod arm64;
 mod builder;
 mod error;
 mod ir;
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only x86-64 needs all of it"))]
+mod machine;
 mod passes;
 #[cfg(test)]
 mod random;
 mod runtime;
 mod schedule;
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod unsupported;
+#[cfg(target_arch = "x86_64")]
 mod x64;
+
+#[cfg(target_arch = "aarch64")]
+use arm64 as host;
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+use unsupported as host;
+#[cfg(target_arch = "x86_64")]
+use x64 as host;
 
 pub use builder::{Builder, Callee};
 pub use error::Error;
 pub use ir::{Access, Alias, BinOp, Cond, Effects, Label, Proc, ProcId, Type, UnOp, Value};
-pub use runtime::{ExitHandler, Module, Options};
+pub use runtime::{Convention, ExitHandler, Module, Options, is_supported};

@@ -1,78 +1,22 @@
-//! Turns allocated instructions into bytes: hot blocks in the order of the schedule, then cold blocks, exits, jump
-//! tables and constants. A block that holds nothing but a jump is skipped.
+//! Turns allocated instructions into the encoder's.
 
 use iced_x86::{Code, IcedError, Instruction, MemoryOperand, OpKind, Register};
-use regalloc2::{Allocation, Block, Edit, Inst, InstOrEdit, Output, RegClass};
+use regalloc2::{Allocation, PReg, RegClass};
 
-use super::assembler::{Assembler, Mark, Target};
-use super::exits::Exits;
-use super::frame::{Frame, on_stack};
-use super::inst::{Address, Arg, Base, Cc, Function, Kind, Size, register};
-use crate::{Error, ExitHandler, ProcId, runtime};
+use super::X64;
+use super::assembler::Reference;
+use super::frame::{lay_out, on_stack};
+use super::inst::{Arg, Form, Size, cc, register};
+use crate::ProcId;
+use crate::machine::assembler::Mark;
+use crate::machine::emit::{Emit, Writer, in_register};
+use crate::machine::exits::Routine;
+use crate::machine::frame::Frame;
+use crate::machine::function::{Address, Base, Cc};
 
-const LOOP_ALIGNMENT: usize = 32;
 const CALL_REL32: u8 = 0xe8;
 const JMP_REL32: u8 = 0xe9;
-
-struct Emitter<'a> {
-    function: &'a Function,
-    allocation: &'a Output,
-    frame: Frame,
-    asm: Assembler,
-    exits: Option<Exits<'a>>,
-    /// Where a jump to each block really goes. A block's mark is its index.
-    destinations: Vec<usize>,
-    tables: Vec<(Mark, Vec<Mark>)>,
-}
-
-pub fn emit_code(
-    function: &Function,
-    allocation: &Output,
-    handler: Option<ExitHandler>,
-) -> Result<runtime::Code, Error> {
-    let exits = match handler {
-        _ if function.sites.is_empty() => None,
-        Some(handler) => Some(Exits::new(handler, allocation, function.vreg_count)),
-        None => return Err(Error::NoExitHandler),
-    };
-    let destinations = skip_empty_blocks(function, allocation);
-    let mut order: Vec<_> = (0..function.blocks.len()).filter(|&block| destinations[block] == block).collect();
-    order.sort_by_key(|&block| function.blocks[block].cold);
-    let (frame, asm) = (Frame::new(function, allocation), Assembler::new(function.blocks.len()));
-    let mut emitter = Emitter { function, allocation, frame, asm, exits, destinations, tables: Vec::new() };
-
-    emitter.frame.enter(&mut emitter.asm);
-    for (position, &block) in order.iter().enumerate() {
-        emitter.block(block, order.get(position + 1).map(|&next| Mark(next)))?;
-    }
-    let Emitter { mut asm, frame, exits, tables, .. } = emitter;
-    let exits = exits.map(|exits| exits.finish(&mut asm, &frame));
-    for (table, cases) in tables {
-        asm.align(4);
-        asm.bind(table);
-        for case in cases {
-            asm.bytes(&[0; 4]);
-            asm.refer_to(Target::Mark(case));
-        }
-    }
-    Ok(runtime::Code { exits, ..asm.finish()? })
-}
-
-fn skip_empty_blocks(function: &Function, allocation: &Output) -> Vec<usize> {
-    let mut destinations: Vec<_> = (0..function.blocks.len()).collect();
-    // A loop header is never skipped, so a chain can turn back only once, and there it ends.
-    let is_header = |block: usize| function.blocks[block].preds.iter().any(|pred| pred.index() >= block);
-    for block in (1..function.blocks.len()).rev().filter(|&block| !is_header(block)) {
-        let is_empty = allocation.block_insts_and_edits(function, Block::new(block)).all(|item| {
-            matches!(item, InstOrEdit::Inst(inst)
-                if matches!(function.insts[inst.index()].kind, Kind::Jump | Kind::LoopEntry | Kind::LoopExit))
-        });
-        if is_empty {
-            destinations[block] = destinations[function.blocks[block].succs[0].index()];
-        }
-    }
-    destinations
-}
+const LOCK: u8 = 0xf0;
 
 fn set_memory(instruction: &mut Instruction, index: u32, memory: MemoryOperand) {
     instruction.set_op_kind(index, OpKind::Memory);
@@ -101,133 +45,107 @@ fn simplify_lea(lea: Instruction) -> Result<Instruction, IcedError> {
     }
 }
 
-fn in_register(place: Allocation, size: Size) -> Register {
-    register(place.as_reg().expect("the operand is constrained to a register"), size)
+fn named(place: Allocation, size: Size) -> Register {
+    register(in_register(place), size)
 }
 
-impl Emitter<'_> {
-    fn block(&mut self, block: usize, next: Option<Mark>) -> Result<(), Error> {
-        if self.function.blocks[block].heads_inner_loop {
-            self.asm.align(LOOP_ALIGNMENT);
-        }
-        self.asm.bind(Mark(block));
-        for item in self.allocation.block_insts_and_edits(self.function, Block::new(block)) {
-            match item {
-                InstOrEdit::Edit(&Edit::Move { from, to }) => self.copy(from, to),
-                InstOrEdit::Inst(inst) => self.inst(inst, block, next)?,
-            }
-        }
-        Ok(())
+/// The instructions that load and store a register in the frame.
+fn frame_moves(frame: &Frame, reg: PReg) -> [Code; 2] {
+    match reg.class() {
+        RegClass::Int => [Code::Mov_r64_rm64, Code::Mov_rm64_r64],
+        _ if frame.has_vectors => [Code::Movups_xmm_xmmm128, Code::Movups_xmmm128_xmm],
+        _ => [Code::Movsd_xmm_xmmm64, Code::Movsd_xmmm64_xmm],
+    }
+}
+
+impl Emit for X64 {
+    fn lay_out(frame: &mut Frame) {
+        lay_out(frame);
     }
 
-    fn copy(&mut self, from: Allocation, to: Allocation) {
-        let is_float = to.as_reg().is_some_and(|reg| reg.class() == RegClass::Float);
-        match (from.as_stack(), to.as_stack()) {
-            (_, Some(slot)) => {
-                let from = from.as_reg().expect("the allocator makes no move between slots");
-                self.frame.store_register(&mut self.asm, self.frame.slot(slot), from);
-            }
-            (Some(slot), None) => {
-                let to = to.as_reg().expect("what is not in a slot is in a register");
-                self.frame.load_register(&mut self.asm, to, self.frame.slot(slot));
-            }
-            (None, None) => {
-                let code = if is_float { Code::Movaps_xmm_xmmm128 } else { Code::Mov_r64_rm64 };
-                self.asm.put(Instruction::with2(code, in_register(to, Size::Qword), in_register(from, Size::Qword)));
-            }
-        }
+    fn prologue(out: &mut Writer<X64>) {
+        out.enter();
     }
 
-    fn inst(&mut self, inst: Inst, block: usize, next: Option<Mark>) -> Result<(), Error> {
-        let machine = &self.function.insts[inst.index()];
-        let (args, places) = (self.function.args_of(machine), self.allocation.inst_allocs(inst));
-        let successor = |index: usize| Mark(self.destinations[self.function.blocks[block].succs[index].index()]);
-        match machine.kind {
-            Kind::Params | Kind::LoopEntry | Kind::LoopExit => {}
-            Kind::Plain(code) => self.plain(code, args, places),
-            Kind::Locked(code) => {
-                self.asm.bytes(&[0xf0]);
-                self.plain(code, args, places);
+    fn epilogue(out: &mut Writer<X64>, extra: i32) {
+        out.leave(extra);
+    }
+
+    fn ret(out: &mut Writer<X64>) {
+        out.asm.put(Ok(Instruction::with(Code::Retnq)));
+    }
+
+    fn copy(out: &mut Writer<X64>, to: PReg, from: PReg) {
+        let code = if to.class() == RegClass::Float { Code::Movaps_xmm_xmmm128 } else { Code::Mov_r64_rm64 };
+        out.asm.put(Instruction::with2(code, register(to, Size::Qword), register(from, Size::Qword)));
+    }
+
+    fn spill(out: &mut Writer<X64>, offset: i32, reg: PReg) {
+        out.asm.put(Instruction::with2(frame_moves(&out.frame, reg)[1], on_stack(offset), register(reg, Size::Qword)));
+    }
+
+    fn reload(out: &mut Writer<X64>, reg: PReg, offset: i32) {
+        out.asm.put(Instruction::with2(frame_moves(&out.frame, reg)[0], register(reg, Size::Qword), on_stack(offset)));
+    }
+
+    fn op(out: &mut Writer<X64>, form: Form, args: &[Arg], places: &[Allocation]) {
+        match form {
+            Form::Plain(code) => out.plain(code, args, places),
+            Form::Locked(code) => {
+                out.asm.bytes.push(LOCK);
+                out.plain(code, args, places);
             }
-            Kind::Zero => {
-                let reg = in_register(places[0], Size::Dword);
+            Form::Zero => {
+                let reg = named(places[0], Size::Dword);
                 let code = if reg >= Register::XMM0 { Code::Xorps_xmm_xmmm128 } else { Code::Xor_r32_rm32 };
-                self.asm.put(Instruction::with2(code, reg, reg));
+                out.asm.put(Instruction::with2(code, reg, reg));
             }
-            Kind::InPlace(code) => {
-                let reg = in_register(places[0], Size::Qword);
-                self.asm.put(match args.get(1) {
+            Form::InPlace(code) => {
+                let reg = named(places[0], Size::Qword);
+                out.asm.put(match args.get(1) {
                     Some(&Arg::Imm(_, mode)) => Instruction::with3(code, reg, reg, mode as i32),
                     _ => Instruction::with2(code, reg, reg),
                 });
             }
-            Kind::MoveIf(cc) => {
-                let skip = self.asm.mark();
-                self.asm.jump_if(cc.negated(), skip);
-                self.copy(places[2], places[1]);
-                self.asm.bind(skip);
-            }
-            Kind::Call(near) => self.transfer(near, (CALL_REL32, Code::Call_rm64), args, places),
-            Kind::TailCall(near) => {
-                self.frame.leave(&mut self.asm, 0);
-                self.transfer(near, (JMP_REL32, Code::Jmp_rm64), args, places);
-            }
-            Kind::Return => {
-                self.frame.leave(&mut self.asm, 0);
-                self.asm.put(Ok(Instruction::with(Code::Retnq)));
-            }
-            Kind::ExitIf(cc, site) => {
-                let stub = self.stub(site, inst)?;
-                self.asm.jump_if(cc, stub);
-            }
-            Kind::Exit(site) => {
-                let stub = self.stub(site, inst)?;
-                self.asm.jump(stub);
-            }
-            Kind::Jump => self.go_to(successor(0), next),
-            Kind::Branch(cc) => {
-                let (yes, no) = (successor(0), successor(1));
-                // Where neither follows, the likelier one gets the first jump: a back edge, or else a hot block.
-                let rank = |to: Mark| (Some(to) == next, self.function.blocks[to.0].cold, to.0 > block);
-                let (cc, first, second) = if rank(yes) <= rank(no) { (cc, yes, no) } else { (cc.negated(), no, yes) };
-                self.asm.jump_if(cc, first);
-                self.go_to(second, next);
-            }
-            Kind::Switch => {
-                let cases = (0..self.function.blocks[block].succs.len()).map(successor).collect();
-                self.switch(cases, [0, 1, 2].map(|index| in_register(places[index], Size::Qword)));
+            Form::MoveIf(cc) => {
+                let skip = out.asm.mark();
+                out.asm.jump_if(cc.negated(), skip);
+                X64::copy(out, in_register(places[1]), in_register(places[2]));
+                out.asm.bind(skip);
             }
         }
-        Ok(())
     }
 
-    fn go_to(&mut self, to: Mark, next: Option<Mark>) {
-        if Some(to) != next {
-            self.asm.jump(to);
+    fn call(out: &mut Writer<X64>, near: Option<ProcId>, args: &[Arg], places: &[Allocation]) {
+        match near {
+            Some(id) => out.transfer(CALL_REL32, id),
+            None => out.plain(Code::Call_rm64, args, places),
         }
     }
 
-    fn stub(&mut self, site: u32, inst: Inst) -> Result<Mark, Error> {
-        let exits = self.exits.as_mut().ok_or(Error::NoExitHandler)?;
-        exits.stub(&mut self.asm, &self.frame, &self.function.sites[site as usize], inst)
+    fn jump_out(out: &mut Writer<X64>, near: Option<ProcId>) {
+        match near {
+            Some(id) => out.transfer(JMP_REL32, id),
+            None => out.asm.put(Instruction::with1(Code::Jmp_rm64, register(out.frame.abi.scratch, Size::Qword))),
+        }
     }
 
-    fn transfer(&mut self, near: Option<ProcId>, (direct, indirect): (u8, Code), args: &[Arg], places: &[Allocation]) {
-        let Some(id) = near else { return self.plain(indirect, args, places) };
-        self.asm.bytes(&[direct, 0, 0, 0, 0]);
-        self.asm.refer_to(Target::Proc(id));
+    fn jump(out: &mut Writer<X64>, cc: Option<Cc>, to: Mark) {
+        match cc {
+            Some(cc) => out.asm.jump_if(cc, to),
+            None => out.asm.refer(Reference::Jump(None), to),
+        }
     }
 
     /// Each entry of the table is the distance from its own end to its case.
-    fn switch(&mut self, mut cases: Vec<Mark>, [index, entry, distance]: [Register; 3]) {
-        let default = cases.pop().expect("a switch has a default");
-        let (asm, table) = (&mut self.asm, self.tables.len());
-        self.tables.push((asm.mark(), cases));
-        let (table, cases) = &self.tables[table];
+    fn switch(out: &mut Writer<X64>, index: PReg, [entry, distance]: [PReg; 2], cases: Vec<Mark>, default: Mark) {
+        let (asm, [index, entry, distance]) =
+            (&mut out.asm, [index, entry, distance].map(|reg| register(reg, Size::Qword)));
         asm.put(Instruction::with2(Code::Cmp_rm64_imm32, index, cases.len() as i32));
-        asm.jump_if(Cc::AE, default);
+        asm.jump_if(cc::AE, default);
         asm.put(Instruction::with2(Code::Lea_r64_m, entry, MemoryOperand::with_base_displ(Register::RIP, 0)));
-        asm.refer_to(Target::Mark(*table));
+        let table = asm.table(Reference::TableEntry, cases);
+        asm.refer(Reference::Displacement, table);
         asm.put(Instruction::with2(
             Code::Lea_r64_m,
             entry,
@@ -238,19 +156,34 @@ impl Emitter<'_> {
         asm.put(Instruction::with1(Code::Jmp_rm64, entry));
     }
 
+    fn name_site(out: &mut Writer<X64>, site: u32) {
+        out.asm.put(Instruction::with1(if site < 128 { Code::Pushq_imm8 } else { Code::Pushq_imm32 }, site as i32));
+    }
+
+    fn call_runtime(out: &mut Writer<X64>, routine: &Routine) -> i32 {
+        out.call_runtime(routine)
+    }
+}
+
+impl Writer<X64> {
+    fn transfer(&mut self, opcode: u8, to: ProcId) {
+        self.asm.bytes.extend([opcode, 0, 0, 0, 0]);
+        self.asm.link(to);
+    }
+
     fn plain(&mut self, code: Code, args: &[Arg], places: &[Allocation]) {
         let mut places = places.iter().copied();
         let mut next_place = || places.next().expect("every operand has an allocation");
         let mut instruction = Instruction::default();
         instruction.set_code(code);
         let relative = MemoryOperand::with_base_displ(Register::RIP, 0);
-        let mut target = None;
+        let (mut constant, mut proc) = (None, None);
         // Implied registers come last.
         for (&arg, index) in args.iter().zip(0..) {
             match arg {
                 Arg::Implied(_) => break,
                 Arg::Reg(_, size) => match next_place() {
-                    place if place.is_reg() => instruction.set_op_register(index, in_register(place, size)),
+                    place if place.is_reg() => instruction.set_op_register(index, named(place, size)),
                     place => {
                         let slot = place.as_stack().expect("what is not in a register is in a slot");
                         set_memory(&mut instruction, index, on_stack(self.frame.slot(slot)));
@@ -258,7 +191,7 @@ impl Emitter<'_> {
                 },
                 Arg::Update { size, .. } => {
                     next_place();
-                    instruction.set_op_register(index, in_register(next_place(), size));
+                    instruction.set_op_register(index, named(next_place(), size));
                 }
                 Arg::Imm(kind, value) => {
                     instruction.set_op_kind(index, kind);
@@ -266,36 +199,36 @@ impl Emitter<'_> {
                 }
                 Arg::Mem(address) => set_memory(&mut instruction, index, self.memory(address, &mut next_place)),
                 Arg::Pool(bits) => {
-                    target = Some(Target::Mark(self.asm.constant(&bits.to_le_bytes())));
+                    constant = Some(self.asm.constant(&bits.to_le_bytes()));
                     set_memory(&mut instruction, index, relative);
                 }
                 Arg::Lanes(lanes) => {
-                    target = Some(Target::Mark(self.asm.constant(lanes.map(u32::to_le_bytes).as_flattened())));
+                    constant = Some(self.asm.constant(lanes.map(u32::to_le_bytes).as_flattened()));
                     set_memory(&mut instruction, index, relative);
                 }
                 Arg::Proc(id) => {
-                    target = Some(Target::Proc(id));
+                    proc = Some(id);
                     set_memory(&mut instruction, index, relative);
                 }
             }
         }
         self.asm.put(if code == Code::Lea_r64_m { simplify_lea(instruction) } else { Ok(instruction) });
         // Selection never puts an immediate after a relative operand, so the displacement ends the instruction.
-        if let Some(target) = target {
-            self.asm.refer_to(target);
+        if let Some(constant) = constant {
+            self.asm.refer(Reference::Displacement, constant);
+        } else if let Some(id) = proc {
+            self.asm.link(id);
         }
     }
 
     fn memory(&self, address: Address, mut next_place: impl FnMut() -> Allocation) -> MemoryOperand {
-        let (base, offset) = match address.base {
-            Base::None => (Register::None, 0),
-            Base::Reg(_) => (in_register(next_place(), Size::Qword), 0),
-            Base::Area => (Register::RSP, self.frame.area),
-            Base::Outgoing => (Register::RSP, 0),
-            Base::Incoming => (Register::RSP, self.frame.incoming()),
+        let (base, offset) = match (self.frame.offset_of(address.base), address.base) {
+            (Some(offset), _) => (Register::RSP, offset),
+            (None, Base::None) => (Register::None, 0),
+            (None, _) => (named(next_place(), Size::Qword), 0),
         };
         let (index, scale) = match address.index {
-            Some((_, shift)) => (in_register(next_place(), Size::Qword), 1 << shift),
+            Some((_, shift)) => (named(next_place(), Size::Qword), 1 << shift),
             None => (Register::None, 1),
         };
         let disp = i64::from(address.disp) + i64::from(offset);

@@ -1,100 +1,131 @@
-//! The stack frame. From the stack pointer upwards it holds outgoing arguments, spill slots, the stack area, saved
-//! registers and the return address. There is no frame pointer, and a leaf that needs nothing has no frame.
+//! Entering and leaving a frame. There is no frame pointer. Saved integer registers are pushed, and saved float
+//! registers lie just below them. That is also the only shape that Windows can unwind.
 
 use iced_x86::{Code, Instruction, MemoryOperand, Register};
-use regalloc2::{Edit, Output, PReg, PRegSet, RegClass, SpillSlot};
+use regalloc2::{PReg, RegClass};
 
-use super::abi::CONVENTION;
-use super::assembler::Assembler;
-use super::inst::{Cc, Function, Kind, Size, register};
-
-/// The guard page below a stack is at least this large, so no single step may be larger.
-const PROBE_BYTES: i32 = 4096;
-
-pub struct Frame {
-    saved: Vec<PReg>,
-    spills: i32,
-    pub area: i32,
-    /// From the stack pointer to the saved registers.
-    bytes: i32,
-    /// The instructions that load and store a float register.
-    float_moves: [Code; 2],
-}
+use super::X64;
+use super::abi::is_win64;
+use super::inst::{Size, cc, register};
+use crate::machine::emit::{Emit, Writer};
+use crate::machine::exits::Routine;
+use crate::machine::frame::{Frame, PROBE_BYTES};
+use crate::runtime::exits::{ExitTable, leave};
+use crate::runtime::unwind::FrameStep;
 
 pub fn on_stack(offset: i32) -> MemoryOperand {
     MemoryOperand::with_base_displ(Register::RSP, i64::from(offset))
 }
 
-/// Adds to the stack pointer.
-pub fn adjust_stack(asm: &mut Assembler, bytes: i32) {
-    if bytes != 0 {
-        let code = if i8::try_from(bytes).is_ok() { Code::Add_rm64_imm8 } else { Code::Add_rm64_imm32 };
-        asm.put(Instruction::with2(code, Register::RSP, bytes));
+/// The registers that are pushed, and those that are stored.
+fn split_saved(frame: &Frame) -> (&[PReg], &[PReg]) {
+    frame.saved.split_at(frame.saved.partition_point(|reg| reg.class() == RegClass::Int))
+}
+
+/// The stored registers with their 16-aligned offsets.
+fn stored(frame: &Frame) -> Vec<(PReg, i32)> {
+    split_saved(frame).1.iter().zip(1..).map(|(&reg, count)| (reg, (frame.bytes & !15) - 16 * count)).collect()
+}
+
+pub fn lay_out(frame: &mut Frame) {
+    let (pushed, stored) = split_saved(frame);
+    let (pushed, stored) = (pushed.len() as i32, stored.len() as i32);
+    frame.pushed = 8 * pushed + 8;
+    if stored > 0 {
+        frame.bytes += frame.bytes % 16 + 16 * stored;
+    }
+    if frame.needs_alignment || stored > 0 {
+        frame.bytes += frame.incoming() % 16;
     }
 }
 
-impl Frame {
-    pub fn new(function: &Function, allocation: &Output) -> Frame {
-        let moved = allocation.edits.iter().map(|(_, Edit::Move { to, .. })| to);
-        let used: PRegSet = allocation.allocs.iter().chain(moved).filter_map(|place| place.as_reg()).collect();
-        let saved: Vec<_> = CONVENTION.callee_saved.iter().copied().filter(|&reg| used.contains(reg)).collect();
-        let spills = function.outgoing_bytes.next_multiple_of(if function.has_vectors { 16 } else { 8 });
-        let mut area = spills + 8 * allocation.num_spillslots as u32;
-        if function.area_bytes > 0 {
-            area = area.next_multiple_of(16);
+/// # Safety
+/// As for [`leave`].
+unsafe extern "win64" fn leave_win64(table: &ExitTable, site: usize, saved: *const u8, frame: *const u8) -> i64 {
+    // SAFETY: the caller promises it.
+    unsafe { leave(table, site, saved, frame) }
+}
+
+impl Writer<X64> {
+    /// Adds to the stack pointer.
+    fn adjust_stack(&mut self, bytes: i32) {
+        if bytes != 0 {
+            let code = if i8::try_from(bytes).is_ok() { Code::Add_rm64_imm8 } else { Code::Add_rm64_imm32 };
+            self.asm.put(Instruction::with2(code, Register::RSP, bytes));
         }
-        let float_moves = match function.has_vectors {
-            true => [Code::Movups_xmm_xmmm128, Code::Movups_xmmm128_xmm],
-            false => [Code::Movsd_xmm_xmmm64, Code::Movsd_xmmm64_xmm],
-        };
-        let bytes = (area + function.area_bytes) as i32;
-        let mut frame = Frame { saved, spills: spills as i32, area: area as i32, bytes, float_moves };
-        if function.area_bytes > 0 || function.insts.iter().any(|inst| matches!(inst.kind, Kind::Call(_))) {
-            frame.bytes += frame.incoming() % 16;
+    }
+
+    pub(super) fn enter(&mut self) {
+        for &reg in split_saved(&self.frame).0 {
+            self.asm.put(Instruction::with1(Code::Push_r64, register(reg, Size::Qword)));
+            self.asm.note(FrameStep::Push(reg));
         }
-        frame
-    }
-
-    /// The offset of the caller's stack pointer, which is 16-aligned and points at the stack arguments.
-    pub fn incoming(&self) -> i32 {
-        self.bytes + 8 * self.saved.len() as i32 + 8
-    }
-
-    pub fn slot(&self, slot: SpillSlot) -> i32 {
-        self.spills + 8 * slot.index() as i32
-    }
-
-    pub fn load_register(&self, asm: &mut Assembler, reg: PReg, offset: i32) {
-        let code = if reg.class() == RegClass::Int { Code::Mov_r64_rm64 } else { self.float_moves[0] };
-        asm.put(Instruction::with2(code, register(reg, Size::Qword), on_stack(offset)));
-    }
-
-    pub fn store_register(&self, asm: &mut Assembler, offset: i32, reg: PReg) {
-        let code = if reg.class() == RegClass::Int { Code::Mov_rm64_r64 } else { self.float_moves[1] };
-        asm.put(Instruction::with2(code, on_stack(offset), register(reg, Size::Qword)));
-    }
-
-    pub fn enter(&self, asm: &mut Assembler) {
-        for &reg in &self.saved {
-            asm.put(Instruction::with1(Code::Push_r64, register(reg, Size::Qword)));
+        let bytes = self.frame.bytes;
+        let probed = if bytes < PROBE_BYTES { 0 } else { self.probe(bytes / PROBE_BYTES) };
+        self.adjust_stack(probed - bytes);
+        if bytes > 0 {
+            self.asm.note(FrameStep::Allocate(bytes as u32));
         }
-        if self.bytes >= PROBE_BYTES {
-            let (pages, again) = (register(CONVENTION.scratch, Size::Dword), asm.mark());
-            asm.put(Instruction::with2(Code::Mov_r32_imm32, pages, self.bytes / PROBE_BYTES));
-            asm.bind(again);
-            adjust_stack(asm, -PROBE_BYTES);
-            asm.put(Instruction::with2(Code::Test_rm32_r32, on_stack(0), pages));
-            asm.put(Instruction::with1(Code::Dec_rm32, pages));
-            asm.jump_if(Cc::NE, again);
+        for (reg, offset) in stored(&self.frame) {
+            self.asm.put(Instruction::with2(Code::Movaps_xmmm128_xmm, on_stack(offset), register(reg, Size::Qword)));
+            self.asm.note(FrameStep::Store(reg, offset as u32));
         }
-        adjust_stack(asm, -(self.bytes % PROBE_BYTES));
     }
 
-    /// Releases the frame, and `extra` bytes below it.
-    pub fn leave(&self, asm: &mut Assembler, extra: i32) {
-        adjust_stack(asm, self.bytes + extra);
-        for &reg in self.saved.iter().rev() {
-            asm.put(Instruction::with1(Code::Pop_r64, register(reg, Size::Qword)));
+    /// Touches so many pages below the stack pointer, in order, and returns the bytes by which that has moved.
+    /// Windows cannot describe a loop that moves it, and Linux before 4.20 refuses an access far below it.
+    fn probe(&mut self, pages: i32) -> i32 {
+        let [count, offset] = [Size::Dword, Size::Qword].map(|size| register(self.frame.abi.scratch, size));
+        let stays = is_win64(self.frame.abi);
+        self.asm.put(Instruction::with2(Code::Mov_r32_imm32, count, if stays { 0 } else { pages }));
+        let again = self.asm.here();
+        if stays {
+            self.asm.put(Instruction::with2(Code::Sub_rm64_imm32, offset, PROBE_BYTES));
+            self.asm.put(Instruction::with2(
+                Code::Test_rm32_r32,
+                MemoryOperand::with_base_index(Register::RSP, offset),
+                count,
+            ));
+            self.asm.put(Instruction::with2(Code::Cmp_rm64_imm32, offset, -pages * PROBE_BYTES));
+        } else {
+            self.adjust_stack(-PROBE_BYTES);
+            self.asm.put(Instruction::with2(Code::Test_rm32_r32, on_stack(0), count));
+            self.asm.put(Instruction::with1(Code::Dec_rm32, count));
         }
+        self.asm.jump_if(cc::NE, again);
+        if stays { 0 } else { pages * PROBE_BYTES }
+    }
+
+    pub(super) fn leave(&mut self, extra: i32) {
+        for (reg, offset) in stored(&self.frame) {
+            let to = register(reg, Size::Qword);
+            self.asm.put(Instruction::with2(Code::Movaps_xmm_xmmm128, to, on_stack(extra + offset)));
+        }
+        self.adjust_stack(self.frame.bytes + extra);
+        for &reg in split_saved(&self.frame).0.iter().rev() {
+            self.asm.put(Instruction::with1(Code::Pop_r64, register(reg, Size::Qword)));
+        }
+    }
+
+    /// A stub has pushed the number of its site. Below that go the registers, and any space that a callee is owed.
+    pub(super) fn call_runtime(&mut self, routine: &Routine) -> i32 {
+        let abi = self.frame.abi;
+        let registers = abi.place_args(std::iter::empty()).1 as i32;
+        let site = registers + routine.bytes + (self.frame.incoming() + 8) % 16;
+        self.adjust_stack(-site);
+        self.asm.note(FrameStep::Deepen(site as u32 + 8));
+        routine.saves.iter().for_each(|&(reg, offset)| X64::spill(self, registers + offset, reg));
+        let arg = |index: usize| register(abi.int_args[index], Size::Qword);
+        let function = if is_win64(abi) { leave_win64 as *const () } else { leave as *const () };
+        self.asm.put(Instruction::with2(Code::Mov_r64_imm64, arg(0), routine.table));
+        self.asm.put(Instruction::with2(Code::Mov_r64_rm64, arg(1), on_stack(site)));
+        self.asm.put(match registers {
+            0 => Instruction::with2(Code::Mov_r64_rm64, arg(2), Register::RSP),
+            _ => Instruction::with2(Code::Lea_r64_m, arg(2), on_stack(registers)),
+        });
+        self.asm.put(Instruction::with2(Code::Lea_r64_m, arg(3), on_stack(site + 8)));
+        self.asm.put(Instruction::with2(Code::Mov_r64_imm64, Register::RAX, function as u64));
+        self.asm.put(Instruction::with1(Code::Call_rm64, Register::RAX));
+        site + 8
     }
 }

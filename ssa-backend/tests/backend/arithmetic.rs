@@ -117,12 +117,15 @@ fn integers_convert_to_floats_and_back() {
 #[test]
 fn out_of_range_conversions_fold_as_they_run() {
     for (op, lowest) in [(FloatToInt, i64::MIN), (FloatToInt32, i32::MIN.into())] {
-        for value in [f64::NAN, 1e30, -1e30, -(lowest as f64)] {
-            check_floats(Type::F64, |b, x, _| b.unary(op, x), [value, 0.0], lowest as f64);
+        // arm64 saturates.
+        let highest = if cfg!(target_arch = "x86_64") { lowest } else { !lowest };
+        let nan = if cfg!(target_arch = "x86_64") { lowest } else { 0 };
+        for (value, expected) in [(f64::NAN, nan), (1e30, highest), (-1e30, lowest), (-(lowest as f64), highest)] {
+            check_floats(Type::F64, |b, x, _| b.unary(op, x), [value, 0.0], expected as f64);
             let mut b = Builder::new(&[]);
             let value = b.f64const(value);
             let folded = b.unary(op, value);
-            assert_eq!(b.as_int(folded), Some(lowest));
+            assert_eq!(b.as_int(folded), Some(expected));
         }
     }
 }

@@ -83,3 +83,24 @@ fn a_very_long_procedure_compiles_on_a_small_stack() {
     let mut cells = [0_i64; 64];
     assert_eq!(call(&module, 0, &[cells.as_mut_ptr() as i64, 3]), 3 + STEPS + STEPS / 10 * 3);
 }
+
+/// On arm64, a conditional branch and a load from the pool reach 1 MiB.
+#[test]
+fn branches_and_constants_reach_across_megabytes() {
+    const WIDE: i64 = 0x1234_5678_9abc;
+    let proc = build([INT; 3], |b, [cell, rounds, passes]| {
+        let (wide, value) = (b.with(BinOp::Add, rounds, WIDE), b.iconst(0x1234_5678_0000_0000));
+        b.guard(passes, 1, &[wide]);
+        b.count_to(rounds, |b, index| {
+            (0..100_000).for_each(|_| b.store(Access::I64, cell, 0, value, HEAP));
+            b.store(Access::I64, cell, 0, index, HEAP);
+        });
+        wide
+    });
+    let module = load_with(Options::default(), &[proc]);
+    assert!(module.code_bytes() > 1 << 20);
+    for (rounds, passes, expected) in [(3, 0, [1003 + WIDE, 7]), (0, 1, [WIDE, 7]), (3, 1, [3 + WIDE, 2])] {
+        let mut cell = 7_i64;
+        assert_eq!([call(&module, 0, &[&raw mut cell as i64, rounds, passes]), cell], expected);
+    }
+}

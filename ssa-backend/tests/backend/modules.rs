@@ -80,3 +80,14 @@ fn loaded_code_is_not_writable() {
     });
     assert_eq!(permissions, Some("r-x"));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_listing_has_the_instructions_and_then_the_constants() {
+    let module = load_with(Options::default(), &[constant(1), build([], |b, []| b.f64const(0.1))]);
+    let listing = module.listing(ProcId(1)).unwrap();
+    let words: Vec<_> = listing.lines().map(|line| line.split_whitespace().nth(1).unwrap()).collect();
+    assert_eq!(words[..2], [if cfg!(target_arch = "x86_64") { "movsd" } else { "ldr" }, "ret"], "{listing}");
+    assert!(listing.ends_with(&format!(".quad {:#x}\n", 0.1_f64.to_bits())), "{listing}");
+    assert!(!module.listing(ProcId(0)).unwrap().contains(".quad"));
+}

@@ -98,7 +98,10 @@ unsafe extern "C" fn sum_state(_: usize, exit: u32, values: *const u64, count: u
 pub const SUM_STATE: ExitHandler = ExitHandler { function: sum_state, data: 0 };
 
 pub fn load_with(options: Options, procs: &[Proc]) -> Module {
-    let mut module = Module::with_options(options);
+    load_into(Module::with_options(options), procs)
+}
+
+pub fn load_into(mut module: Module, procs: &[Proc]) -> Module {
     procs.iter().for_each(|proc| _ = module.add(proc, Some(SUM_STATE)).unwrap());
     module.load().unwrap();
     module

@@ -9,22 +9,23 @@ use super::floats::{MAX, MIN, by_width};
 use super::memory::{size_of, sized_immediate};
 use super::{Selector, immediate};
 use crate::ir::{Access, BinOp, Cond, Op, Type, UnOp, Value, eval};
-use crate::x64::inst::{Arg, Cc, Kind, Size};
+use crate::machine::function::Cc;
+use crate::x64::inst::{Arg, Form, Size, cc};
 
 /// For each condition code that is used, its `setcc` and its `cmovcc`.
 const CONSUMERS: [(Cc, Code, Code); 12] = [
-    (Cc::B, Code::Setb_rm8, Code::Cmovb_r64_rm64),
-    (Cc::AE, Code::Setae_rm8, Code::Cmovae_r64_rm64),
-    (Cc::E, Code::Sete_rm8, Code::Cmove_r64_rm64),
-    (Cc::NE, Code::Setne_rm8, Code::Cmovne_r64_rm64),
-    (Cc::BE, Code::Setbe_rm8, Code::Cmovbe_r64_rm64),
-    (Cc::A, Code::Seta_rm8, Code::Cmova_r64_rm64),
-    (Cc::P, Code::Setp_rm8, Code::Cmovp_r64_rm64),
-    (Cc::NP, Code::Setnp_rm8, Code::Cmovnp_r64_rm64),
-    (Cc::L, Code::Setl_rm8, Code::Cmovl_r64_rm64),
-    (Cc::GE, Code::Setge_rm8, Code::Cmovge_r64_rm64),
-    (Cc::LE, Code::Setle_rm8, Code::Cmovle_r64_rm64),
-    (Cc::G, Code::Setg_rm8, Code::Cmovg_r64_rm64),
+    (cc::B, Code::Setb_rm8, Code::Cmovb_r64_rm64),
+    (cc::AE, Code::Setae_rm8, Code::Cmovae_r64_rm64),
+    (cc::E, Code::Sete_rm8, Code::Cmove_r64_rm64),
+    (cc::NE, Code::Setne_rm8, Code::Cmovne_r64_rm64),
+    (cc::BE, Code::Setbe_rm8, Code::Cmovbe_r64_rm64),
+    (cc::A, Code::Seta_rm8, Code::Cmova_r64_rm64),
+    (cc::P, Code::Setp_rm8, Code::Cmovp_r64_rm64),
+    (cc::NP, Code::Setnp_rm8, Code::Cmovnp_r64_rm64),
+    (cc::L, Code::Setl_rm8, Code::Cmovl_r64_rm64),
+    (cc::GE, Code::Setge_rm8, Code::Cmovge_r64_rm64),
+    (cc::LE, Code::Setle_rm8, Code::Cmovle_r64_rm64),
+    (cc::G, Code::Setg_rm8, Code::Cmovg_r64_rm64),
 ];
 
 fn consumers(cc: Cc) -> (Code, Code) {
@@ -34,12 +35,11 @@ fn consumers(cc: Cc) -> (Code, Code) {
 
 /// The test after an integer compare. With `unsigned`, signed conditions are read as unsigned too.
 fn int_cc(cond: Cond, unsigned: bool) -> Cc {
-    let signed = if unsigned { [Cc::B, Cc::BE, Cc::A, Cc::AE] } else { [Cc::L, Cc::LE, Cc::G, Cc::GE] };
-    [Cc::E, Cc::NE, signed[0], signed[1], signed[2], signed[3], Cc::B, Cc::BE, Cc::A, Cc::AE][cond as usize]
+    let signed = if unsigned { [cc::B, cc::BE, cc::A, cc::AE] } else { [cc::L, cc::LE, cc::G, cc::GE] };
+    [cc::E, cc::NE, signed[0], signed[1], signed[2], signed[3], cc::B, cc::BE, cc::A, cc::AE][cond as usize]
 }
 
 impl Selector<'_> {
-    /// Sets the flags, and returns the test that holds if `value` is not zero.
     pub(super) fn condition(&mut self, value: Value) -> Cc {
         match self.proc.op(value) {
             Op::Compare(cond) => {
@@ -71,13 +71,13 @@ impl Selector<'_> {
         match cond {
             Cond::Eq | Cond::Ne if a == b => {
                 if cond == Cond::Eq {
-                    Cc::NP
+                    cc::NP
                 } else {
-                    Cc::P
+                    cc::P
                 }
             }
-            Cond::Eq => Cc::FLOAT_E,
-            Cond::Ne => Cc::FLOAT_NE,
+            Cond::Eq => cc::FLOAT_E,
+            Cond::Ne => cc::FLOAT_NE,
             _ => int_cc(cond, true),
         }
     }
@@ -133,8 +133,8 @@ impl Selector<'_> {
         let set =
             |this: &mut Self, cc, to, from| this.emit(consumers(cc).0, &[Arg::Update { to, from, size: Size::Byte }]);
         let (first, second, combine) = match self.compare(cond, a, b, self.has_one_use(self.root)) {
-            Cc::FLOAT_E => (Cc::E, Cc::NP, Code::And_r8_rm8),
-            Cc::FLOAT_NE => (Cc::NE, Cc::P, Code::Or_r8_rm8),
+            cc::FLOAT_E => (cc::E, cc::NP, Code::And_r8_rm8),
+            cc::FLOAT_NE => (cc::NE, cc::P, Code::Or_r8_rm8),
             cc => return set(self, cc, to, cleared),
         };
         let (from, parity) = (self.temp(Type::I64), self.temp(Type::I64));
@@ -151,19 +151,19 @@ impl Selector<'_> {
         let keeps_yes = self.commuted(no, yes).0 == yes;
         let (yes, no) = (self.reg(yes), self.reg(no));
         let (cc, moved, mut from) = match self.condition(cond) {
-            cc if cc == Cc::FLOAT_E || keeps_yes && cc != Cc::FLOAT_NE => (cc.negated(), no, yes),
+            cc if cc == cc::FLOAT_E || keeps_yes && cc != cc::FLOAT_NE => (cc.negated(), no, yes),
             cc => (cc, yes, no),
         };
         let moved = Arg::read(moved, Size::Qword);
         if is_float {
-            return self.push(Kind::MoveIf(cc), &[Arg::update(to, from), moved]);
+            return self.emit_as(Form::MoveIf(cc), &[Arg::update(to, from), moved]);
         }
-        if cc == Cc::FLOAT_NE {
+        if cc == cc::FLOAT_NE {
             let ordered = self.temp(Type::I64);
-            self.emit(consumers(Cc::P).1, &[Arg::update(ordered, from), moved]);
+            self.emit(consumers(cc::P).1, &[Arg::update(ordered, from), moved]);
             from = ordered;
         }
-        self.emit(consumers(if cc == Cc::FLOAT_NE { Cc::NE } else { cc }).1, &[Arg::update(to, from), moved]);
+        self.emit(consumers(if cc == cc::FLOAT_NE { cc::NE } else { cc }).1, &[Arg::update(to, from), moved]);
     }
 
     fn min_or_max(&mut self, to: VReg, compare: Value, yes: Value, no: Value) -> bool {

@@ -8,7 +8,7 @@ use regalloc2::VReg;
 
 use super::Selector;
 use crate::ir::{BinOp, Type, UnOp, Value, eval};
-use crate::x64::inst::{Arg, Kind, Size};
+use crate::x64::inst::{Arg, Form, Size};
 
 /// The forms of a binary operation: SSE then AVX, each for `f32` then `f64`.
 pub(super) type Forms = [[Code; 2]; 2];
@@ -120,13 +120,13 @@ impl Selector<'_> {
 
     fn in_place(&mut self, to: VReg, code: Code, a: Value) {
         let from = self.reg(a);
-        self.push(Kind::InPlace(code), &[Arg::update(to, from)]);
+        self.emit_as(Form::InPlace(code), &[Arg::update(to, from)]);
     }
 
     fn round(&mut self, to: VReg, op: UnOp, a: Value) {
         let code = by_width(self.proc.ty(a), [Code::Roundss_xmm_xmmm32_imm8, Code::Roundsd_xmm_xmmm64_imm8]);
         let from = self.reg(a);
-        self.push(Kind::InPlace(code), &[Arg::update(to, from), rounding_mode(op)]);
+        self.emit_as(Form::InPlace(code), &[Arg::update(to, from), rounding_mode(op)]);
     }
 
     fn move_bits(&mut self, to: VReg, code: Code, a: Value, size: Size) {

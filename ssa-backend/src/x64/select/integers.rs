@@ -6,8 +6,9 @@ use regalloc2::{Operand, VReg};
 use super::memory::size_of;
 use super::{Selector, immediate};
 use crate::ir::{BinOp, Op, Type, UnOp, Value};
+use crate::machine::function::{Address, Base};
 use crate::x64::abi::{RAX, RCX, RDX};
-use crate::x64::inst::{Address, Arg, Base, Size};
+use crate::x64::inst::{Arg, Size};
 
 /// The forms of a two-address operation: with a register or memory, then with a short and a long immediate.
 type Alu = (Code, [Code; 2]);

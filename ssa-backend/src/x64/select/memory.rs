@@ -5,33 +5,18 @@ use regalloc2::{Operand, VReg};
 
 use super::Selector;
 use crate::ir::{Access, BinOp, Mem, Op, Type, Value};
-use crate::x64::inst::{Address, Arg, Base, Kind, Size};
-
-/// Leaves room to add the size of the frame to a displacement.
-const MAX_DISP: u64 = 1 << 30;
+use crate::machine::function::{Address, Base};
+use crate::machine::select::{displaced, whole};
+use crate::x64::inst::{Arg, Form, Size};
 
 pub(super) fn size_of(access: Access) -> Size {
     [Size::Byte, Size::Word, Size::Dword, Size::Qword][access.bytes().ilog2() as usize]
-}
-
-/// An access to all of a value of type `ty`.
-pub(super) fn whole(ty: Type) -> Access {
-    match ty {
-        Type::I64 => Access::I64,
-        Type::F32 => Access::F32,
-        Type::F64 => Access::F64,
-        Type::F32x4 => Access::F32x4,
-    }
 }
 
 /// The low bytes of `value`, as an immediate of the given size. A `Qword` has to fit in 32 bits.
 pub(super) fn sized_immediate(size: Size, value: i64) -> Arg {
     let kinds = [OpKind::Immediate8, OpKind::Immediate16, OpKind::Immediate32, OpKind::Immediate32to64];
     Arg::Imm(kinds[size as usize], value)
-}
-
-fn displaced(disp: i32, by: i64) -> Option<i32> {
-    by.checked_add(disp.into()).filter(|sum| sum.unsigned_abs() <= MAX_DISP).map(|sum| sum as i32)
 }
 
 impl Selector<'_> {
@@ -69,19 +54,6 @@ impl Selector<'_> {
             _ => None,
         };
         folded.unwrap_or_else(|| Address::at(Base::Reg(self.reg(value)), disp))
-    }
-
-    fn without_constant(&self, value: Value, disp: i32) -> (Value, i32) {
-        let parts = self.operands_of(value, Op::Binary(BinOp::Add));
-        parts.and_then(|(a, b)| Some((a, displaced(disp, self.proc.as_int(b)?)?))).unwrap_or((value, disp))
-    }
-
-    /// `value` as something shifted left by 0 to 3.
-    pub(super) fn scaled(&self, value: Value) -> (Value, u8) {
-        match self.operands_of(value, Op::Binary(BinOp::Shl)).map(|(a, b)| (a, self.proc.as_int(b))) {
-            Some((a, Some(shift @ 1..=3))) => (a, shift as u8),
-            _ => (value, 0),
-        }
     }
 
     pub(super) fn lea(&mut self, to: VReg, address: Address) {
@@ -159,6 +131,6 @@ impl Selector<'_> {
         let (address, size) = (self.address(base, mem.offset), size_of(mem.access));
         let (to, from) = (result.unwrap_or_else(|| self.temp(Type::I64)), self.reg(delta));
         let code = if size == Size::Qword { Code::Xadd_rm64_r64 } else { Code::Xadd_rm32_r32 };
-        self.push(Kind::Locked(code), &[Arg::Mem(address), Arg::Update { to, from, size }]);
+        self.emit_as(Form::Locked(code), &[Arg::Mem(address), Arg::Update { to, from, size }]);
     }
 }

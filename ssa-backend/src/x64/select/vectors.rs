@@ -6,7 +6,8 @@ use regalloc2::VReg;
 use super::Selector;
 use super::floats::rounding_mode;
 use crate::ir::{Access, BinOp, Op, Type, UnOp, Value};
-use crate::x64::inst::{Address, Arg, Size};
+use crate::machine::function::Address;
+use crate::x64::inst::{Arg, Size};
 
 const SIGN: u32 = 1 << 31;
 

@@ -1,13 +1,13 @@
 //! Describes the state of an exit. Arithmetic that only exits need is left for the runtime to do when one is taken.
 
-use super::Selector;
+use super::{Select, Selector};
 use crate::ir::{BinOp, Op, Type, Value};
-use crate::x64::inst::{ExitSite, Piece};
+use crate::machine::function::{ExitSite, Piece};
 
 /// Deeper expressions would keep too many of their inputs alive.
 const MAX_DEPTH: u32 = 3;
 
-impl Selector<'_> {
+impl<T: Select> Selector<'_, T> {
     pub(super) fn exit_site(&mut self, exit: u32, state: &[Value]) -> u32 {
         let mut pieces = Vec::with_capacity(state.len());
         state.iter().for_each(|&value| self.describe(value, 0, &mut pieces));

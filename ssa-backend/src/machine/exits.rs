@@ -1,22 +1,28 @@
-//! The code and the table behind side exits. A stub pushes the number of its site and jumps to one routine, which
-//! saves the registers that any site reads and calls the runtime.
+//! The code and the table behind side exits. A stub names its site and jumps to one routine, which saves the
+//! registers that any site reads and calls the runtime.
 
-use iced_x86::{Code, Instruction, Register};
 use regalloc2::{Inst, Output, PReg, PRegSet, ProgPoint, RegClass};
 
-use super::abi::CONVENTION;
-use super::assembler::{Assembler, Mark};
-use super::frame::{Frame, adjust_stack, on_stack};
-use super::inst::{ExitSite, Piece, Size, register};
-use crate::runtime::exits::{ExitTable, Site, Step, leave};
+use super::Target;
+use super::abi::Abi;
+use super::assembler::Mark;
+use super::emit::{Emit, Writer};
+use super::frame::Frame;
+use super::function::{ExitSite, Piece};
+use crate::runtime::exits::{ExitTable, Site, Step};
 use crate::{Error, ExitHandler};
 
-/// Room for 16 integer and 16 float registers.
-const SAVE_BYTES: i32 = 16 * 8 + 16 * 16;
+/// What a target needs to write the routine.
+pub struct Routine {
+    /// The address of the [`ExitTable`].
+    pub table: u64,
+    /// Each register, and its offset in a block of `bytes` bytes.
+    pub saves: Vec<(PReg, i32)>,
+    pub bytes: i32,
+}
 
-fn save_offset(reg: PReg) -> u32 {
-    let number = reg.hw_enc() as u32;
-    if reg.class() == RegClass::Float { 16 * 8 + 16 * number } else { 8 * number }
+fn save_offset(abi: &Abi, reg: PReg) -> u32 {
+    (if reg.class() == RegClass::Float { 8 * abi.registers + 16 * reg.hw_enc() } else { 8 * reg.hw_enc() }) as u32
 }
 
 pub struct Exits<'a> {
@@ -48,10 +54,10 @@ impl<'a> Exits<'a> {
     }
 
     /// Records where the state is at `inst`, and returns the stub to jump to.
-    pub fn stub(&mut self, asm: &mut Assembler, frame: &Frame, site: &ExitSite, inst: Inst) -> Result<Mark, Error> {
+    pub fn stub<T: Target>(&mut self, out: &mut Writer<T>, site: &ExitSite, inst: Inst) -> Result<Mark, Error> {
         let start = self.table.steps.len();
         for &piece in &site.pieces {
-            let step = self.step(frame, piece, ProgPoint::before(inst));
+            let step = self.step(&out.frame, piece, ProgPoint::before(inst));
             self.table.steps.push(step.ok_or_else(|| Error::Internal("exit state has no location".to_owned()))?);
         }
         let ExitTable { sites, steps, .. } = &mut *self.table;
@@ -63,7 +69,7 @@ impl<'a> Exits<'a> {
             steps.truncate(start);
         } else {
             sites.push(Site { exit: site.exit, steps: start as u32..steps.len() as u32 });
-            self.stubs.push(asm.mark());
+            self.stubs.push(out.asm.mark());
         }
         Ok(self.stubs[self.stubs.len() - 1])
     }
@@ -85,7 +91,7 @@ impl<'a> Exits<'a> {
                 match place.as_reg() {
                     Some(reg) => {
                         self.saved.add(reg);
-                        Step::Saved(save_offset(reg) + within, ty)
+                        Step::Saved(save_offset(frame.abi, reg) + within, ty)
                     }
                     None => Step::Spilled(frame.slot(place.as_stack()?) as u32 + within, ty),
                 }
@@ -94,31 +100,23 @@ impl<'a> Exits<'a> {
     }
 
     /// Emits the stubs and the routine, and returns the table that they point to.
-    pub fn finish(mut self, asm: &mut Assembler, frame: &Frame) -> Box<ExitTable> {
-        let routine = asm.mark();
+    pub fn finish<T: Emit>(mut self, out: &mut Writer<T>) -> Box<ExitTable> {
+        let routine = out.asm.mark();
         // Last first: the routine is then within a short jump of the sites with short numbers.
         for (site, &stub) in self.stubs.iter().enumerate().rev() {
-            asm.bind(stub);
-            asm.put(Instruction::with1(if site < 128 { Code::Pushq_imm8 } else { Code::Pushq_imm32 }, site as i32));
+            out.asm.bind(stub);
+            T::name_site(out, site as u32);
             if site > 0 {
-                asm.jump(routine);
+                T::jump(out, None, routine);
             }
         }
-        asm.bind(routine);
-        let site = SAVE_BYTES + (frame.incoming() + 8) % 16;
-        adjust_stack(asm, -site);
-        for reg in self.saved {
-            frame.store_register(asm, save_offset(reg) as i32, reg);
-        }
-        let arg = |index: usize| register(CONVENTION.int_args[index], Size::Qword);
-        asm.put(Instruction::with2(Code::Mov_r64_imm64, arg(0), &raw const *self.table as u64));
-        asm.put(Instruction::with2(Code::Mov_r64_rm64, arg(1), on_stack(site)));
-        asm.put(Instruction::with2(Code::Mov_r64_rm64, arg(2), Register::RSP));
-        asm.put(Instruction::with2(Code::Lea_r64_m, arg(3), on_stack(site + 8)));
-        asm.put(Instruction::with2(Code::Mov_r64_imm64, Register::RAX, leave as *const () as u64));
-        asm.put(Instruction::with1(Code::Call_rm64, Register::RAX));
-        frame.leave(asm, site + 8);
-        asm.put(Ok(Instruction::with(Code::Retnq)));
+        out.asm.bind(routine);
+        let abi = out.frame.abi;
+        let saves = self.saved.into_iter().map(|reg| (reg, save_offset(abi, reg) as i32)).collect();
+        let routine = Routine { table: &raw const *self.table as u64, saves, bytes: (8 + 16) * abi.registers as i32 };
+        let extra = T::call_runtime(out, &routine);
+        T::epilogue(out, extra);
+        T::ret(out);
         self.table.steps.shrink_to_fit();
         self.table
     }

@@ -3,18 +3,18 @@
 use regalloc2::checker::Checker;
 use regalloc2::{Block, Inst, InstRange, Operand, OperandKind, Output, PRegSet, RegClass, RegallocOptions, VReg};
 
-use super::abi::CONVENTION;
-use super::inst::{Function, Kind};
+use super::Target;
+use super::function::{Function, Kind};
 use crate::{Error, Options};
 
 /// The allocator numbers an instruction's operands in 16 bits.
 const MAX_OPERANDS: usize = u16::MAX as usize - 1;
 
-pub fn allocate_registers(function: &Function, options: Options) -> Result<Output, Error> {
+pub fn allocate_registers<T: Target>(function: &Function<T>, options: Options) -> Result<Output, Error> {
     if function.insts.iter().any(|inst| inst.operands.len() > MAX_OPERANDS) {
         return Err(Error::TooLarge("the state of an exit"));
     }
-    let env = CONVENTION.machine_env(options.few_registers);
+    let env = function.abi.machine_env(options.few_registers);
     let settings = RegallocOptions { validate_ssa: options.check_allocation, ..RegallocOptions::default() };
     let output = regalloc2::run(function, &env, &settings).map_err(|error| Error::Internal(error.to_string()))?;
     if options.check_allocation {
@@ -25,7 +25,7 @@ pub fn allocate_registers(function: &Function, options: Options) -> Result<Outpu
     Ok(output)
 }
 
-impl regalloc2::Function for Function {
+impl<T: Target> regalloc2::Function for Function<T> {
     fn num_insts(&self) -> usize {
         self.insts.len()
     }
@@ -76,13 +76,9 @@ impl regalloc2::Function for Function {
         if !matches!(self.insts[inst.index()].kind, Kind::Call(_)) {
             return PRegSet::empty();
         }
-        let mut clobbers = CONVENTION.caller_saved();
+        let mut clobbers = self.caller_saved;
         if let Some(result) = self.inst_operands(inst).last().filter(|operand| operand.kind() == OperandKind::Def) {
-            clobbers.remove(if result.class() == RegClass::Int {
-                CONVENTION.int_result
-            } else {
-                CONVENTION.float_result
-            });
+            clobbers.remove(self.abi.result(result.class()));
         }
         clobbers
     }

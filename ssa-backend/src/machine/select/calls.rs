@@ -2,11 +2,10 @@
 
 use regalloc2::{Operand, VReg};
 
-use super::Selector;
-use super::memory::whole;
-use crate::ir::{Label, Op, ProcId, Type, Value};
-use crate::x64::abi::{CONVENTION, Place};
-use crate::x64::inst::{Address, Arg, Base, Kind, Size};
+use super::{Select, Selector, whole};
+use crate::ir::{Label, Op, ProcId, Value};
+use crate::machine::abi::Place;
+use crate::machine::function::{Address, Argument, Base, Kind};
 
 /// The arguments of a call, and its address unless it is near.
 fn split_callee(near: Option<ProcId>, operands: &[Value]) -> (&[Value], Option<Value>) {
@@ -16,49 +15,49 @@ fn split_callee(near: Option<ProcId>, operands: &[Value]) -> (&[Value], Option<V
     }
 }
 
-impl Selector<'_> {
+impl<T: Select> Selector<'_, T> {
     pub(super) fn register_params(&mut self) {
         let defs = self.proc.blocks[Label::ENTRY].insts.iter().filter_map(|&value| {
             let Op::Param(index) = self.proc.op(value) else { return None };
             let Place::Reg(reg) = self.incoming.0[index as usize] else { return None };
-            Some(Arg::Implied(Operand::reg_fixed_def(self.regs[value]?, reg)))
+            Some(T::Arg::implied(Operand::reg_fixed_def(self.regs[value]?, reg)))
         });
         self.push(Kind::Params, &defs.collect::<Vec<_>>());
     }
 
     pub(super) fn stack_param(&mut self, to: VReg, index: usize) {
         if let Place::Stack(offset) = self.incoming.0[index] {
-            self.load(to, whole(self.proc.params[index]), Arg::Mem(Address::at(Base::Incoming, offset)));
+            T::load(self, to, whole(self.proc.params[index]), Address::at(Base::Incoming, offset));
         }
     }
 
-    fn place_args(&self, args: &[Value]) -> (Vec<Place>, i32) {
-        CONVENTION.place_args(args.iter().map(|&arg| self.proc.ty(arg)))
+    fn place_args(&self, args: &[Value]) -> (Vec<Place>, u32) {
+        self.function.abi.place_args(args.iter().map(|&arg| self.proc.ty(arg)))
     }
 
     /// Stores the stack arguments at `base`, and returns the uses of the others.
-    fn pass(&mut self, args: &[Value], places: &[Place], base: Base) -> Vec<Arg> {
+    fn pass(&mut self, args: &[Value], places: &[Place], base: Base) -> Vec<T::Arg> {
         for (&arg, &place) in args.iter().zip(places) {
             if let Place::Stack(offset) = place {
-                self.store(Address::at(base, offset), whole(self.proc.ty(arg)), arg);
+                T::store(self, Address::at(base, offset), whole(self.proc.ty(arg)), arg);
             }
         }
         let uses = args.iter().zip(places).filter_map(|(&arg, &place)| match place {
-            Place::Reg(reg) => Some(Arg::Implied(Operand::reg_fixed_use(self.reg(arg), reg))),
+            Place::Reg(reg) => Some(T::Arg::implied(Operand::reg_fixed_use(self.reg(arg), reg))),
             Place::Stack(_) => None,
         });
         uses.collect()
     }
 
-    pub(super) fn call(&mut self, near: Option<ProcId>, operands: &[Value], result: Option<(VReg, Type)>) {
+    pub(super) fn call(&mut self, near: Option<ProcId>, operands: &[Value], result: Option<VReg>) {
         let (args, address) = split_callee(near, operands);
         let (places, bytes) = self.place_args(args);
-        self.function.outgoing_bytes = self.function.outgoing_bytes.max(bytes as u32);
+        self.function.outgoing_bytes = self.function.outgoing_bytes.max(bytes);
         let mut args = self.pass(args, &places, Base::Outgoing);
         if let Some(address) = address {
-            args.insert(0, self.unfolded(address));
+            args.insert(0, T::callee(self, address));
         }
-        args.extend(result.map(|(to, ty)| Arg::Implied(Operand::reg_fixed_def(to, CONVENTION.result(ty)))));
+        args.extend(result.map(|to| T::Arg::implied(Operand::reg_fixed_def(to, self.function.abi.result(to.class())))));
         self.push(Kind::Call(near), &args);
     }
 
@@ -72,14 +71,14 @@ impl Selector<'_> {
         }
         let mut args = self.pass(args, &places, Base::Incoming);
         if let Some(address) = address {
-            args.insert(0, Arg::Reg(Operand::reg_fixed_use(self.reg(address), CONVENTION.scratch), Size::Qword));
+            args.insert(0, T::Arg::implied(Operand::reg_fixed_use(self.reg(address), self.function.abi.scratch)));
         }
         self.push(Kind::TailCall(near), &args);
     }
 
     pub(super) fn ret(&mut self, result: Option<Value>) {
-        let result =
-            result.map(|value| Operand::reg_fixed_use(self.reg(value), CONVENTION.result(self.proc.ty(value))));
-        self.push(Kind::Return, result.map(Arg::Implied).as_slice());
+        let result = result.map(|value| self.reg(value));
+        let result = result.map(|reg| Operand::reg_fixed_use(reg, self.function.abi.result(reg.class())));
+        self.push(Kind::Return, result.map(T::Arg::implied).as_slice());
     }
 }

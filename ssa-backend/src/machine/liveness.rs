@@ -11,7 +11,8 @@ use std::ops::Range;
 
 use regalloc2::{Inst, Operand, OperandKind, VReg};
 
-use super::inst::{Function, Kind};
+use super::Target;
+use super::function::{Argument, Function, Kind};
 use crate::schedule::Schedule;
 
 const NOWHERE: usize = usize::MAX;
@@ -23,7 +24,7 @@ struct Extent {
     last_use: usize,
 }
 
-pub fn list_operands(function: &mut Function, schedule: &Schedule) {
+pub fn list_operands<T: Target>(function: &mut Function<T>, schedule: &Schedule) {
     let mut extents = vec![Extent::default(); function.vreg_count];
     let mut in_states = vec![None; function.vreg_count];
     let mut operands = Vec::new();
@@ -56,19 +57,19 @@ pub fn list_operands(function: &mut Function, schedule: &Schedule) {
     keep_states_alive(function, schedule, &extents);
 }
 
-fn operands_in(function: &Function, insts: Range<usize>) -> impl Iterator<Item = Operand> + '_ {
+fn operands_in<T: Target>(function: &Function<T>, insts: Range<usize>) -> impl Iterator<Item = Operand> + '_ {
     let ranges = function.insts[insts].iter().map(|inst| inst.operands.start as usize..inst.operands.end as usize);
     ranges.flat_map(|range| &function.operands[range]).copied()
 }
 
 /// Gives an instruction that has no other operands these uses.
-fn set_uses(function: &mut Function, position: usize, regs: impl Iterator<Item = VReg>) {
+fn set_uses<T: Target>(function: &mut Function<T>, position: usize, regs: impl Iterator<Item = VReg>) {
     let first = function.operands.len() as u32;
     function.operands.extend(regs.map(Operand::any_use));
     function.insts[position].operands = first..function.operands.len() as u32;
 }
 
-fn anchor_loop(function: &mut Function, schedule: &Schedule, extents: &[Extent], header: usize) {
+fn anchor_loop<T: Target>(function: &mut Function<T>, schedule: &Schedule, extents: &[Extent], header: usize) {
     let in_loop = |&block: &usize| schedule.flow.loops.innermost[schedule.order[block]] == Some(schedule.order[header]);
     let body = header..header + (header..function.blocks.len()).take_while(in_loop).count();
     let hot = || function.blocks[body.clone()].iter().filter(|block| !block.cold);
@@ -99,7 +100,7 @@ fn anchor_loop(function: &mut Function, schedule: &Schedule, extents: &[Extent],
 
 /// Walks backwards. A use keeps a value alive in the earlier part of its block, and all round any loop that the
 /// value is defined outside of.
-fn keep_states_alive(function: &mut Function, schedule: &Schedule, extents: &[Extent]) {
+fn keep_states_alive<T: Target>(function: &mut Function<T>, schedule: &Schedule, extents: &[Extent]) {
     let mut alive_in = vec![NOWHERE; function.vreg_count];
     let mut missing = Vec::new();
     for block in (0..function.blocks.len()).rev() {
