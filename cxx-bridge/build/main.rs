@@ -1,6 +1,7 @@
 //! Reads what the compiler must know from the Godot tree, and builds the C++ half of the bridge.
 //!
 //! `GDJIT_GODOT_TREE` names the tree. Without it the library knows no opcode, which is enough for lints.
+//! `GDJIT_MODULE` names the folder of the C++ glue, where that is not `patches/module`.
 //! `GDJIT_BRIDGE_OUT` names the folder that gets the header for the engine's glue, and `drift.txt`.
 //! With `GDJIT_REFRESH_FINGERPRINTS` set, `fingerprints.txt` is rewritten from the tree.
 
@@ -50,15 +51,15 @@ fn main() {
     let drifted = tree.as_deref().map(drift).unwrap_or_default();
     write(&out.join("drift.txt"), &drifted);
 
-    let abi =
-        bindgen::builder().header_contents("abi.h", &read(&Path::new(MODULE).join("abi.h"))).allowlist_type("Gdjit.*");
+    let module = variable("GDJIT_MODULE").unwrap_or_else(|| MODULE.into());
+    let abi = bindgen::builder().header_contents("abi.h", &read(&module.join("abi.h"))).allowlist_type("Gdjit.*");
     let abi = abi.prepend_enum_name(false).generate_comments(false).generate().expect("bindgen reads abi.h");
     write(&out.join("abi.rs"), &abi.to_string());
 
     println!("cargo::rerun-if-changed=src/ffi.rs");
-    println!("cargo::rerun-if-changed={MODULE}/bridge.h");
+    println!("cargo::rerun-if-changed={}", module.join("bridge.h").display());
     let mut glue: cc::Build = cxx_build::bridge("src/ffi.rs");
-    glue.include(MODULE).std("c++17").compile("gdjit-bridge");
+    glue.include(module).std("c++17").compile("gdjit-bridge");
 
     if let Some(folder) = variable("GDJIT_BRIDGE_OUT") {
         let generated = out.join("cxxbridge/include");
