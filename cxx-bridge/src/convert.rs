@@ -12,8 +12,9 @@ impl Godot {
     }
 
     pub fn constant_from(&self, constant: ffi::Constant) -> Constant {
-        let ffi::Constant { tag, bytes, class_name, is_gdscript, hash } = constant;
-        Constant { ty: self.type_from(tag), bytes, class_name, is_gdscript, hash }
+        let ffi::Constant { tag, bytes, class_name, is_gdscript, hash, text } = constant;
+        let text = text.into_iter().map(char::from_u32).collect::<Option<String>>().filter(|text| !text.is_empty());
+        Constant { ty: self.type_from(tag), bytes, class_name, is_gdscript, hash, text: text.map(Into::into) }
     }
 
     fn data_type_from(&self, ty: &ffi::DataType) -> DataType {
@@ -50,10 +51,12 @@ impl Godot {
             ffi::Action::Member => Action::Member(found.index),
             ffi::Action::Static => Action::Static { script: found.address, index: found.index },
             ffi::Action::Constant => Action::Constant(self.constant_from(found.constant)),
-            ffi::Action::Signal => Action::Signal,
+            ffi::Action::Signal => Action::Bound(Type::Signal),
+            ffi::Action::Callable => Action::Bound(Type::Callable),
             ffi::Action::New => Action::New(Recipe {
                 script: found.scripts[0],
                 members: found.index as usize,
+                plain: found.plain,
                 initialisers: found.initialisers,
                 constructor: Some(found.address).filter(|&address| address != 0),
             }),
@@ -89,6 +92,7 @@ impl Godot {
             constants_address: function.constants_address,
             names: function.names.into_iter().map(|name| Name { text: name.text, identity: name.identity }).collect(),
             methods: function.methods.into_iter().map(|method| self.builtin_from(method)).collect(),
+            lambdas: function.lambdas,
             notes: function.notes.iter().map(note).collect(),
             noted_names: function.noted_names,
             lines: function.lines.chunks_exact(2).map(|pair| (pair[0], pair[1])).collect(),

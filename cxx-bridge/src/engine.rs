@@ -74,14 +74,9 @@ impl Engine for Godot {
     }
 
     fn identify(&self, variant: Address) -> Option<Receiver> {
-        let ffi::Receiver { native_class, script, script_object, lambda, lambda_on_self } = ffi::identify(variant);
-        non_null(native_class).map(|native_class| Receiver {
-            native_class,
-            script,
-            script_object,
-            lambda,
-            lambda_on_self,
-        })
+        let ffi::Receiver { native_class, script, script_object, lambda, lambda_on_self, method } =
+            ffi::identify(variant);
+        (native_class != 0).then_some(Receiver { native_class, script, script_object, lambda, lambda_on_self, method })
     }
 
     fn resolve(&self, function: Address, access: Access, variant: Address, name: u32) -> Resolution {
@@ -175,8 +170,8 @@ impl Engine for Godot {
         ffi::copy_variant(variant, tag, bytes, pooled);
     }
 
-    fn build_object(&self, script: Address, members: Address, variant: Address) -> [u64; 4] {
-        ffi::build_object(script, members, variant)
+    fn build_value(&self, builder: Address, parts: Address, variant: Address) -> [u64; 4] {
+        ffi::build_value(builder, parts, variant)
     }
 
     fn move_variant(&self, to: Address, from: Address) {

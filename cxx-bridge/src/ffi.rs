@@ -29,6 +29,7 @@ mod bridge {
         class_name: usize,
         is_gdscript: bool,
         hash: u32,
+        text: Vec<u32>,
     }
 
     enum TypeKind {
@@ -81,6 +82,7 @@ mod bridge {
         constants_address: usize,
         names: Vec<Name>,
         methods: Vec<Builtin>,
+        lambdas: Vec<usize>,
         notes: Vec<Note>,
         noted_names: Vec<String>,
         lines: Vec<u32>,
@@ -116,6 +118,7 @@ mod bridge {
         script_object: usize,
         lambda: usize,
         lambda_on_self: bool,
+        method: usize,
     }
 
     enum Access {
@@ -136,6 +139,7 @@ mod bridge {
         Static,
         Constant,
         Signal,
+        Callable,
         New,
     }
 
@@ -150,6 +154,7 @@ mod bridge {
         initialisers: Vec<usize>,
         stable: bool,
         counted: bool,
+        plain: bool,
     }
 
     extern "Rust" {
@@ -195,7 +200,7 @@ mod bridge {
         fn init_variant(variant: usize, tag: u32);
         fn copy_variant(variant: usize, tag: u32, bytes: &[u8], pooled: bool);
         fn destroy_variant(variant: usize);
-        fn build_object(script: usize, members: usize, variant: usize) -> [u64; 4];
+        fn build_value(builder: usize, parts: usize, variant: usize) -> [u64; 4];
         fn move_variant(to: usize, from: usize);
         fn call_depth() -> i32;
         fn set_call_depth(depth: i32);

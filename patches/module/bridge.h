@@ -43,7 +43,7 @@ uint32_t variant_tag(size_t p_variant);
 void init_variant(size_t p_variant, uint32_t p_type);
 void copy_variant(size_t p_variant, uint32_t p_type, rust::Slice<const uint8_t> p_bytes, bool p_pooled);
 void destroy_variant(size_t p_variant);
-std::array<uint64_t, 4> build_object(size_t p_script, size_t p_members, size_t p_variant);
+std::array<uint64_t, 4> build_value(size_t p_builder, size_t p_parts, size_t p_variant);
 void move_variant(size_t p_to, size_t p_from);
 int32_t call_depth();
 void set_call_depth(int32_t p_depth);

@@ -4,10 +4,6 @@
 
 namespace GDScriptJit {
 
-static ArrayShape &shape_of(Variant *p_array) {
-	return *reinterpret_cast<ArrayShape *>(VariantInternal::get_array(p_array)->_p);
-}
-
 template <typename T>
 static void make_room_in(Vector<T> &r_elements, int64_t p_extra) {
 	r_elements.ptrw();
@@ -37,7 +33,7 @@ static void make_room(Variant *p_array, int64_t p_extra) {
 }
 
 // Makes an array in raw memory, and returns its elements for the caller to fill.
-static Variant *new_array(Variant *r_array, int64_t p_size, int64_t p_type, StringName::_Data *p_class_name, const Variant *p_script) {
+Variant *new_array(Variant *r_array, int64_t p_size, int64_t p_type, StringName::_Data *p_class_name, const Variant *p_script) {
 	memnew_placement(r_array, Variant);
 	VariantInternal::initialize(r_array, Variant::ARRAY);
 	if (p_script) {
@@ -52,8 +48,28 @@ static const Variant *dictionary_find(const DictionaryShape *p_dictionary, const
 	return p_dictionary->variant_map.getptr(*p_key);
 }
 
-static Variant *dictionary_insert(DictionaryShape *p_dictionary, const Variant *p_key) {
-	return &p_dictionary->variant_map[*p_key];
+// A Variant that is copied without a count.
+struct Bits {
+	alignas(Variant) uint8_t bytes[sizeof(Variant)] = {};
+
+	static _FORCE_INLINE_ uint32_t hash(const Bits &p_key) {
+		return HashMapHasherDefault::hash(reinterpret_cast<const Variant &>(p_key));
+	}
+
+	static _FORCE_INLINE_ bool compare(const Bits &p_stored, const Bits &p_key) {
+		return StringLikeVariantComparator::compare(reinterpret_cast<const Variant &>(p_stored), reinterpret_cast<const Variant &>(p_key));
+	}
+};
+
+// The engine's own insertion copies the key twice. Here it copies bits, and a new key is counted once.
+Variant *dictionary_insert(DictionaryShape *p_dictionary, const Variant *p_key) {
+	auto &map = reinterpret_cast<HashMap<Bits, Bits, Bits, Bits> &>(p_dictionary->variant_map);
+	const uint32_t size = map.size();
+	Bits &value = map[*reinterpret_cast<const Bits *>(p_key)];
+	if (map.size() > size) {
+		retain(reinterpret_cast<Variant *>(const_cast<Bits *>(&map._tail_element->data.key)));
+	}
+	return reinterpret_cast<Variant *>(&value);
 }
 
 static _FORCE_INLINE_ Span<char32_t> text_of(const Variant &p_text) {
@@ -121,22 +137,6 @@ static void append_string(Variant *p_string, const char32_t *p_suffix) {
 	}
 }
 
-// Returns the buffer of a new string, with its count.
-static const char32_t *join_strings(const char32_t *p_left, const char32_t *p_right, int64_t p_spare) {
-	const String &left = as_string(p_left);
-	const String &right = as_string(p_right);
-	alignas(String) uint8_t storage[sizeof(String)];
-	String &joined = *memnew_placement(storage, String);
-	if (left.is_empty() || right.is_empty()) {
-		joined = left.is_empty() ? right : left;
-	} else {
-		CRASH_COND(joined._cowdata.reserve_exact(left.size() + right.size() + p_spare));
-		joined.append_utf32_unchecked(left);
-		joined.append_utf32_unchecked(right);
-	}
-	return joined.ptr();
-}
-
 static int64_t strings_equal(const char32_t *p_left, const char32_t *p_right) {
 	return as_string(p_left) == as_string(p_right);
 }
@@ -176,7 +176,6 @@ void add_container_helpers(rust::Vec<gdjit::Fact> &r_facts) {
 	GDJIT_ADD_HELPER(r_facts, dictionary_find);
 	GDJIT_ADD_HELPER(r_facts, dictionary_insert);
 	GDJIT_ADD_HELPER(r_facts, append_string);
-	GDJIT_ADD_HELPER(r_facts, join_strings);
 	GDJIT_ADD_HELPER(r_facts, strings_equal);
 	GDJIT_ADD_HELPER(r_facts, string_less);
 }

@@ -34,6 +34,10 @@ struct DictionaryShape {
 	ContainerTypeValidate typed_value;
 };
 
+inline ArrayShape &shape_of(const Variant *p_array) {
+	return *reinterpret_cast<ArrayShape *>(VariantInternal::get_array(p_array)->_p);
+}
+
 // Tells the compiler of a name in a script by which that script could see through an optimisation.
 void name_used(const StringName &p_name);
 void name_used(const String &p_name);
@@ -61,7 +65,7 @@ void copy_tightly(const LocalVector<T> &p_from, TightLocalVector<T> &r_to) {
 	}
 }
 
-#define GDJIT_ADD_HELPER(m_facts, m_name) m_facts.push_back(gdjit::Fact{ #m_name, int64_t(address_of(&GDScriptJit::m_name)) })
+#define GDJIT_ADD_HELPER(m_facts, m_name) m_facts.push_back(gdjit::Fact{ #m_name, int64_t(address_of(&m_name)) })
 
 // Whether the debugger has to see each line and call of this thread.
 inline bool debugger_follows_lines() {
@@ -77,6 +81,31 @@ void watch_debugger();
 int64_t debugger_is_quiet();
 
 void add_container_helpers(rust::Vec<gdjit::Fact> &r_facts);
+void add_builders(rust::Vec<gdjit::Fact> &r_facts);
+void add_callback_helpers(rust::Vec<gdjit::Fact> &r_facts);
+
+// The helpers of generated code that other files use too.
+void retain(Variant *p_variant);
+void lock(uint64_t p_id, int64_t p_locked);
+Object *find_object(uint64_t p_id);
+void new_object(Variant *r_object, GDScript *p_script, int64_t p_depth);
+Variant *new_array(Variant *r_array, int64_t p_size, int64_t p_type, StringName::_Data *p_class_name, const Variant *p_script);
+Variant *dictionary_insert(DictionaryShape *p_dictionary, const Variant *p_key);
+void build_lambda(Variant *r_value, const Variant **p_parts, int64_t p_count);
+
+inline GDScriptFunction *find_function(const GDScript *p_script, const StringName &p_name) {
+	for (; p_script; p_script = p_script->base.ptr()) {
+		if (GDScriptFunction *const *function = p_script->member_functions.getptr(p_name)) {
+			return *function;
+		}
+	}
+	return nullptr;
+}
+
+// Whether the engine does more for a call by this name than run the script's function.
+inline bool has_own_dispatch(const StringName &p_name) {
+	return p_name == CoreStringName(free_) || p_name == SNAME("_ready");
+}
 
 // Plain copies of engine data.
 rust::String describe(const String &p_text);

@@ -10,7 +10,7 @@ static _FORCE_INLINE_ bool counts_alone(const RefCounted *p_object) {
 }
 
 // Makes a Variant own the value whose bits it holds. Someone else keeps that value alive meanwhile.
-static void retain(Variant *p_variant) {
+void retain(Variant *p_variant) {
 	if (p_variant->type == Variant::OBJECT) {
 		const Variant::ObjData &data = p_variant->_get_obj();
 		if (data.id.is_ref_counted()) {
@@ -86,12 +86,28 @@ static int64_t step(GdjitFrame *p_frame, int64_t p_ip, int64_t p_depth) {
 	return p_frame->ip;
 }
 
-static void lock(uint64_t p_id, int64_t p_locked) {
+void lock(uint64_t p_id, int64_t p_locked) {
 #ifdef DEBUG_ENABLED
 	if (Object *object = ObjectDB::get_instance(ObjectID(p_id))) {
 		p_locked ? object->_lock_index.ref() : object->_lock_index.unref();
 	}
 #endif
+}
+
+// A Variant's look-up needs no lock where the fast paths are in.
+Object *find_object(uint64_t p_id) {
+	alignas(Variant) uint8_t bits[sizeof(Variant)];
+	Variant &variant = *memnew_placement(bits, Variant);
+	variant.type = Variant::OBJECT;
+	variant._get_obj().id = ObjectID(p_id);
+	return variant.get_validated_object();
+}
+
+// `new` up to `_init`, into raw memory.
+void new_object(Variant *r_object, GDScript *p_script, int64_t p_depth) {
+	call_depth = p_depth;
+	Callable::CallError error;
+	new (r_object) Variant(p_script->_new(nullptr, -1, error));
 }
 
 static void link(GdjitFrame *p_frame) {
@@ -149,6 +165,8 @@ namespace gdjit {
 using namespace GDScriptJit;
 
 rust::Vec<Fact> helper_addresses() {
+	// The C library has functions of these names.
+	using GDScriptJit::link, GDScriptJit::unlink;
 	rust::Vec<Fact> facts;
 	GDJIT_ADD_HELPER(facts, retain);
 	GDJIT_ADD_HELPER(facts, release);
@@ -157,6 +175,8 @@ rust::Vec<Fact> helper_addresses() {
 	GDJIT_ADD_HELPER(facts, init);
 	GDJIT_ADD_HELPER(facts, step);
 	GDJIT_ADD_HELPER(facts, lock);
+	GDJIT_ADD_HELPER(facts, find_object);
+	GDJIT_ADD_HELPER(facts, new_object);
 	GDJIT_ADD_HELPER(facts, link);
 	GDJIT_ADD_HELPER(facts, unlink);
 	GDJIT_ADD_HELPER(facts, mark_edited);
@@ -168,6 +188,8 @@ rust::Vec<Fact> helper_addresses() {
 	GDJIT_ADD_HELPER(facts, emit_signal);
 	GDJIT_ADD_HELPER(facts, debugger_is_quiet);
 	add_container_helpers(facts);
+	add_builders(facts);
+	add_callback_helpers(facts);
 	return facts;
 }
 
@@ -212,16 +234,6 @@ void copy_variant(size_t p_variant, uint32_t p_type, rust::Slice<const uint8_t> 
 
 void destroy_variant(size_t p_variant) {
 	at<Variant>(p_variant)->~Variant();
-}
-
-std::array<uint64_t, 4> build_object(size_t p_script, size_t p_members, size_t p_variant) {
-	RefCounted *object = memnew(RefCounted);
-	memnew_placement(at<Variant>(p_variant), Variant(object));
-	Callable::CallError error;
-	GDScriptInstance *instance = at<GDScript>(p_script)->_create_instance(nullptr, -1, object, error);
-	Variant *members = instance->members.ptrw();
-	std::copy_n(at<Variant>(p_members), MIN(size_t(instance->members.size()), (p_variant - p_members) / sizeof(Variant)), members);
-	return { object->get_instance_id(), address_of(object), address_of(instance), address_of(members) };
 }
 
 void move_variant(size_t p_to, size_t p_from) {

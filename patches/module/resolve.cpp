@@ -9,15 +9,6 @@ namespace gdjit {
 
 using namespace GDScriptJit;
 
-static GDScriptFunction *find_function(const GDScript *p_script, const StringName &p_name) {
-	for (; p_script; p_script = p_script->base.ptr()) {
-		if (GDScriptFunction *const *function = p_script->member_functions.getptr(p_name)) {
-			return *function;
-		}
-	}
-	return nullptr;
-}
-
 static void call_function(Resolution &r_found, const GDScriptFunction *p_function) {
 	if (p_function && p_function->jit.notes) {
 		r_found.action = Action::Function;
@@ -71,6 +62,10 @@ static bool resolve_static(Resolution &r_found, const GDScript *p_script, Access
 			r_found.action = Action::Signal;
 			return true;
 		}
+		if (reading && p_on_instance && p_script->member_functions.has(p_name) && !p_script->rpc_config.has(p_name)) {
+			r_found.action = Action::Callable;
+			return true;
+		}
 		const bool shadows = reading && (p_script->member_functions.has(p_name) || p_script->subclasses.has(p_name));
 		if (shadows || (p_on_instance && p_script->member_functions.has(fallback))) {
 			return true;
@@ -95,7 +90,7 @@ static void resolve_property(Resolution &r_found, const Object *p_object, const 
 }
 
 static void resolve_call(Resolution &r_found, const Object *p_object, const GDScript *p_script, const StringName &p_name) {
-	if (p_name == CoreStringName(free_) || p_name == SNAME("_ready")) {
+	if (has_own_dispatch(p_name)) {
 		return;
 	}
 	const MethodBind *method = ClassDB::get_method(p_object->get_class_name(), p_name);
@@ -109,17 +104,12 @@ static void resolve_call(Resolution &r_found, const Object *p_object, const GDSc
 	}
 }
 
-// Finds only classes whose objects may be able to stay unbuilt.
 static void resolve_new(Resolution &r_found, GDScript *p_script) {
-	for (const KeyValue<StringName, GDScript::MemberInfo> &member : p_script->member_indices) {
-		const GDScriptDataType &type = member.value.data_type;
-		if (type.has_type() && (type.kind != GDScriptDataType::BUILTIN || Variant::needs_deinit[type.builtin_type])) {
-			return;
-		}
-	}
-	if (p_script->get_instance_base_type() != SNAME("RefCounted") || find_function(p_script, SNAME("_notification"))) {
+	const StringName base = p_script->get_instance_base_type();
+	if (!ClassDB::can_instantiate(base) || ClassDB::get_api_type(base) != ClassDB::API_CORE) {
 		return;
 	}
+	r_found.plain = base == SNAME("RefCounted") && !find_function(p_script, SNAME("_notification"));
 	for (const GDScript *script = p_script; script; script = script->base.ptr()) {
 		if (!script->implicit_initializer) {
 			return;
@@ -160,23 +150,32 @@ static Receiver identify_lambda(const Callable &p_callable) {
 	return receiver;
 }
 
-Receiver identify(size_t p_variant) {
-	if (at<Variant>(p_variant)->get_type() == Variant::CALLABLE) {
-		return identify_lambda(*VariantInternal::get_callable(at<Variant>(p_variant)));
-	}
+static Receiver identify_object(const Object *p_object) {
 	Receiver receiver = {};
-	const Object *object = at<Variant>(p_variant)->get_validated_object();
-	if (!object || !object->_gdtype_ptr) {
+	if (!p_object || !p_object->_gdtype_ptr) {
 		return receiver;
 	}
-	const GDScriptInstance *instance = instance_of(object);
-	if (object->script_instance && !instance) {
+	const GDScriptInstance *instance = instance_of(p_object);
+	if (p_object->script_instance && !instance) {
 		return receiver;
 	}
-	receiver.native_class = address_of(object->_gdtype_ptr);
+	receiver.native_class = address_of(p_object->_gdtype_ptr);
 	receiver.script = instance ? address_of(instance->script.ptr()) : 0;
-	receiver.script_object = !instance && Object::cast_to<GDScript>(object) ? address_of(object) : 0;
+	receiver.script_object = !instance && Object::cast_to<GDScript>(p_object) ? address_of(p_object) : 0;
 	return receiver;
+}
+
+Receiver identify(size_t p_variant) {
+	if (at<Variant>(p_variant)->get_type() != Variant::CALLABLE) {
+		return identify_object(at<Variant>(p_variant)->get_validated_object());
+	}
+	const Callable &callable = *VariantInternal::get_callable(at<Variant>(p_variant));
+	if (!callable.is_standard()) {
+		return identify_lambda(callable);
+	}
+	Receiver receiver = identify_object(callable.get_object());
+	receiver.method = address_of(callable.method._data);
+	return receiver.script ? receiver : Receiver{};
 }
 
 static Resolution resolve_name(const GDScriptFunction &p_function, Access p_access, size_t p_variant, const StringName &p_name) {
@@ -198,7 +197,8 @@ static Resolution resolve_name(const GDScriptFunction &p_function, Access p_acce
 		}
 		return found;
 	}
-	const Object *object = at<Variant>(p_variant)->get_validated_object();
+	const Callable *callable = receiver.method ? VariantInternal::get_callable(at<Variant>(p_variant)) : nullptr;
+	const Object *object = callable ? callable->get_object() : at<Variant>(p_variant)->get_validated_object();
 	const GDScript *script = at<GDScript>(receiver.script_object ? receiver.script_object : receiver.script);
 	if (!depend_on(found, script)) {
 		return found;
@@ -206,7 +206,11 @@ static Resolution resolve_name(const GDScriptFunction &p_function, Access p_acce
 	found.stable = script && !script->jit.swapped;
 	found.counted = script && ClassDB::is_parent_class(script->get_instance_base_type(), SNAME("RefCounted"));
 
-	if (p_access == Access::New) {
+	if (callable) {
+		if (p_access == Access::Call && p_name == SNAME("call") && object && dispatches_plainly(object)) {
+			resolve_call(found, object, script, callable->method);
+		}
+	} else if (p_access == Access::New) {
 		if (receiver.script_object) {
 			resolve_new(found, at<GDScript>(receiver.script_object));
 		}

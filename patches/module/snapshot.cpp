@@ -27,6 +27,9 @@ static size_t pooled_bytes(Variant::Type p_type) {
 	}
 }
 
+// The compiler compares strings only as the keys of records.
+constexpr int MAX_KEY_LENGTH = 64;
+
 gdjit::Constant describe(const Variant &p_value) {
 	gdjit::Constant constant = {};
 	constant.tag = p_value.get_type();
@@ -37,6 +40,9 @@ gdjit::Constant describe(const Variant &p_value) {
 		constant.class_name = address_of(native->get_name()._data);
 	}
 	constant.hash = p_value.get_type() == Variant::STRING ? p_value.hash() : 0;
+	if (p_value.is_string() && String(p_value).length() <= MAX_KEY_LENGTH) {
+		std::copy_n(String(p_value).ptr(), String(p_value).length(), std::back_inserter(constant.text));
+	}
 	constant.is_gdscript = Object::cast_to<GDScript>(p_value.get_validated_object());
 	return constant;
 }
@@ -124,6 +130,9 @@ FunctionSnapshot snapshot(size_t p_function) {
 	}
 	for (const MethodBind *method : function.methods) {
 		copy.methods.push_back(describe(method));
+	}
+	for (const GDScriptFunction *lambda : function.lambdas) {
+		copy.lambdas.push_back(address_of(lambda));
 	}
 	if (const Notes *notes = function.jit.notes) {
 		copy.first_temporary = notes->first_temporary;

@@ -162,13 +162,13 @@ class DispatchTest(unittest.TestCase):
                 for known in all.size():
                     var sum = 0
                     for i in 400:
-                        sum += use.call(all[i % (known + 1)])
+                        sum += use.callv([all[i % (known + 1)]])
                     print(sum)
         """
         self.check_classes(40, main)
 
     def test_a_site_with_many_classes_looks_up_no_names(self):
-        main = "func main(): print(range(8000).reduce(func(sum, i): return sum + use.call(all[i % all.size()])))"
+        main = "func main(): print(range(8000).reduce(func(sum, i): return sum + use.callv([all[i % all.size()]])))"
         for count in (3, 16, 40):
             with self.subTest(count):
                 self.assertEqual(self.check_classes(count, main).entry("use")["stepped"], [])

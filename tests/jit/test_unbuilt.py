@@ -5,6 +5,7 @@ import random
 import unittest
 
 import support
+from grammar import expand
 
 FUNCTIONS = 25
 SEEDS = range(int(os.environ.get("UNBUILT_SEEDS", "2")))
@@ -44,7 +45,7 @@ var weak = weakref(null)
 func drive(function: Callable):
     var total = 0
     for tick in 420:
-        total += function.call(tick, tick % 7 if tick < 380 or tick & 1 else 2.5)
+        total += function.callv([tick, tick % 7 if tick < 380 or tick & 1 else 2.5])
     print(total, " ", kept.size(), " ", kept.v, " ", weak.get_ref() != null)
 """
 
@@ -67,15 +68,6 @@ GRAMMAR = {
 }
 
 
-def expand(text: str, generator: random.Random) -> str:
-    while "{" in text:
-        before, _, rest = text.partition("{")
-        symbol, _, after = rest.partition("}")
-        choices = GRAMMAR[symbol].split(" | ")
-        text = before + (generator.choice(choices) if len(before) < 60 else choices[0]) + after
-    return text
-
-
 def program(seed: int) -> str:
     generator = random.Random(seed)
     lines = []
@@ -84,7 +76,7 @@ def program(seed: int) -> str:
         lines += [f"func f{index}(tick, n):", "    var sum = 0", f"    var a{typed} = P.new(n)"]
         lines += ["    var noisy = Noisy.new() if tick == 390 else null", "    for i in 3:"]
         lines += [f"        var b{typed} = {generator.choice('PQ')}.new(i)", "        var c = b"]
-        lines += ["        " + expand("{statement}", generator) for _ in range(generator.randint(2, 6))]
+        lines += ["        " + expand("{statement}", GRAMMAR, generator) for _ in range(generator.randint(2, 6))]
         lines += ["    return sum + a.x"]
     lines += ["func main():", *(f"    drive(f{index})" for index in range(FUNCTIONS))]
     return PRELUDE + "\n".join(lines) + "\n"

@@ -55,7 +55,7 @@ fn transfer(node: &Node, line: usize, live: &mut Live) {
         live.values.insert(slot);
     }
     // These reach self through the instance.
-    if matches!(node.op, Op::CallSuper | Op::GetNativeProperty | Op::SetNativeProperty) {
+    if matches!(node.op, Op::CallSuper | Op::GetNativeProperty | Op::SetNativeProperty | Op::Lambda { on_self: true }) {
         live.values.insert(SELF_SLOT);
     }
     match node.op {

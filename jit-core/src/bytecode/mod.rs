@@ -5,6 +5,7 @@ mod literals;
 mod liveness;
 mod opcode;
 mod order;
+mod uses;
 
 use std::ops::Range;
 
@@ -151,7 +152,7 @@ impl Body {
             entries,
             members_used: places().map(member_end).max().unwrap_or(0),
             uses_class: places().any(|place| place == Place::Slot(CLASS_SLOT))
-                || nodes.iter().any(|node| node.op == Op::Lambda),
+                || nodes.iter().any(|node| matches!(node.op, Op::Lambda { .. })),
             awaits: nodes.iter().any(|node| node.op == Op::Await),
             nodes,
             snapshot,

@@ -1,5 +1,7 @@
 //! Plain copies of engine data.
 
+use std::sync::Arc;
+
 use super::Address;
 use crate::types::Type;
 
@@ -24,6 +26,7 @@ pub struct Snapshot {
     pub names: Vec<Name>,
     /// The method binds that the bytecode calls; `None` for those with variable arguments.
     pub methods: Vec<Option<Builtin>>,
+    pub lambdas: Vec<Address>,
     pub notes: Vec<Note>,
     pub noted_names: Vec<String>,
     /// Positions at which a line starts, ascending, with that line.
@@ -58,6 +61,8 @@ pub struct Constant {
     pub is_gdscript: bool,
     /// For a string.
     pub hash: u32,
+    /// For a short string or name that is not empty.
+    pub text: Option<Arc<str>>,
 }
 
 impl Constant {
@@ -123,6 +128,14 @@ pub struct Receiver {
     /// If the receiver is a lambda, its function. `native_class` is then its vtable.
     pub lambda: Address,
     pub lambda_on_self: bool,
+    /// If the receiver is the Callable of a method, the identity of its name. The rest then describes its object.
+    pub method: Address,
+}
+
+impl Receiver {
+    pub fn is_callable(&self) -> bool {
+        self.lambda != 0 || self.method != 0
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -151,9 +164,8 @@ pub enum Action {
         index: u32,
     },
     Constant(Constant),
-    /// A signal that the script declares.
-    Signal,
-    /// `new`, on a script whose objects do nothing when they are freed.
+    /// A `Signal` or a `Callable` that pairs the name with the object.
+    Bound(Type),
     New(Recipe),
 }
 
@@ -161,6 +173,8 @@ pub enum Action {
 pub struct Recipe {
     pub script: Address,
     pub members: usize,
+    /// Its objects are only `RefCounted`, and do nothing when they are freed.
+    pub plain: bool,
     /// The functions that give members their first values, the base's first.
     pub initialisers: Vec<Address>,
     pub constructor: Option<Address>,

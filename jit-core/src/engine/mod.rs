@@ -82,9 +82,9 @@ pub trait Engine: Builtins {
     /// Assigns, and leaves `from` with nothing to release.
     fn move_variant(&self, to: Address, from: Address);
     fn destroy_variant(&self, variant: Address);
-    /// Makes an object with copies of these members, and a Variant of it in the raw memory just behind them. No `_init` runs.
-    /// Returns its id, and the addresses of the object, its instance and its members.
-    fn build_object(&self, script: Address, members: Address, variant: Address) -> [u64; 4];
+    /// Has a builder make a Variant, in the raw memory just behind its parts, and destroys those. Returns two words of
+    /// the payload and, for an object, the addresses of its instance and its members.
+    fn build_value(&self, builder: Address, parts: Address, variant: Address) -> [u64; 4];
 
     fn call_depth(&self) -> i32;
     fn set_call_depth(&self, depth: i32);

@@ -11,7 +11,7 @@ use super::driver::FrameOwner;
 use super::function::{Code, Function};
 use crate::engine::{Address, FrameData};
 use crate::feedback::ExitReason;
-use crate::translate::{EntryKind, Exit, FrameRecipe, ObjectRecipe, SlotRecipe, Source};
+use crate::translate::{EntryKind, Exit, FrameRecipe, SlotRecipe, Source, ValueRecipe};
 use crate::types::{Type, Types};
 
 /// Failed guards that the first version of some code is allowed. Later ones get more, up to a limit.
@@ -21,23 +21,23 @@ const MAX_TOLERANCE_DOUBLINGS: usize = 5;
 impl Runtime {
     /// Runs while the code's own stack frame is still there. Returns what the code is to return.
     pub fn exit(&self, code: &Code, exit: usize, values: &[u64]) -> i64 {
-        let Exit { sources, objects, frames: recipes, .. } = &code.built().exits[exit];
+        let Exit { sources, unbuilt, frames: recipes, .. } = &code.built().exits[exit];
         let built: RefCell<Vec<[u64; 4]>> = RefCell::default();
         let mut values = sources.iter().map(|&source| match source {
             Source::State(index) => values[usize::from(index)],
             Source::Constant(index) => code.built().constants[index as usize] as u64,
             Source::Area(offset) => values[0] + offset as u64,
-            Source::Object(index, part) => built.borrow()[usize::from(index)][part as usize],
+            Source::Unbuilt(index, part) => built.borrow()[usize::from(index)][part as usize],
         });
         let mut next = || values.next().expect("the exit has a value for each part of its recipe");
         let depth = next() as i32;
         let build = |recipe| {
             self.engine.set_call_depth(depth + recipes.len() as i32 - 1);
-            let (holder, parts) = self.build_object(recipe, &mut next);
+            let (holder, parts) = self.build_value(recipe, &mut next);
             built.borrow_mut().push(parts);
             holder
         };
-        let holders: Vec<Address> = objects.iter().map(build).collect();
+        let holders: Vec<Address> = unbuilt.iter().map(build).collect();
         let frames: SmallVec<[(Address, FrameData); 2]> =
             recipes.iter().map(|recipe| self.rebuild(recipe, &mut next)).collect();
         holders.into_iter().for_each(|holder| self.engine.destroy_variant(holder));
@@ -135,15 +135,15 @@ impl Runtime {
         }
     }
 
-    /// Returns the Variant that holds the object, and the object's parts.
-    fn build_object(&self, recipe: &ObjectRecipe, next: &mut impl FnMut() -> u64) -> (Address, [u64; 4]) {
+    /// Returns the Variant that holds the value, and the words that stand for it.
+    fn build_value(&self, recipe: &ValueRecipe, next: &mut impl FnMut() -> u64) -> (Address, [u64; 4]) {
         let members = next() as Address;
         let variant = |index: usize| members + index * self.abi.layout.variant_bytes as usize;
         for (index, &how) in recipe.members.iter().enumerate() {
             self.rebuild_slot(variant(index), how, || Type::Nil, next);
         }
         let holder = variant(recipe.members.len());
-        (holder, self.engine.build_object(recipe.script, members, holder))
+        (holder, self.engine.build_value(recipe.builder, members, holder))
     }
 
     /// The function that an exit is blamed on, unless it has been deleted.

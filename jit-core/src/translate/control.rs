@@ -2,39 +2,21 @@
 
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::FxBuildHasher;
 use ssa_backend::{BinOp, Cond, Value};
 
 use super::merge::{Arrival, Edge, Shape};
 use super::state::{Content, Val};
 use super::{EntryKind, MAX_INSTRUCTIONS, Translator, alias};
 use crate::bytecode::{Iterable, Node, Op, Place, Role};
-use crate::engine::Address;
 use crate::feedback::ExitReason;
 use crate::types::Type;
 
 /// Loops with more instructions than this are not peeled.
 const MAX_PEELED_INSTRUCTIONS: usize = 900;
 
-/// Passes in which shapes widen no more than they must.
-const PATIENT_PASSES: usize = 8;
-
 /// Back edges and direct calls between looks at the debugger's connection. A power of two.
 const DEBUGGER_INTERVAL: i64 = 4096;
-
-/// What earlier passes have learnt about loops and objects.
-#[derive(Default)]
-pub struct Plan {
-    shapes: FxHashMap<Vec<usize>, Shape>,
-    /// Loops whose first iteration is a copy ahead of the loop. Its guards and loads then dominate
-    /// those of the loop, which the backend removes if they cannot change.
-    peeled: FxHashSet<Vec<usize>>,
-    /// The function and node of each `new` whose object has to be built.
-    pub escaping: FxHashSet<(Address, usize)>,
-    pub has_member_slots: bool,
-    pub changed: bool,
-    pub passes: usize,
-}
 
 /// How the lowering of a node ends.
 #[derive(Clone, Copy, PartialEq)]
@@ -139,6 +121,7 @@ impl Translator<'_> {
     fn arrive(&mut self, target: usize) {
         let body = self.frame().profile.body.clone();
         let current = std::mem::replace(&mut self.frame_mut().resume_at, target);
+        self.forget_dead_values(Some(&body.live[target]));
         self.prune(&body.live[target]);
         if std::mem::take(&mut self.state.unchecked) {
             let flag = self.symbol(self.cx.assumptions.valid_flag, || "valid".into());
@@ -158,7 +141,6 @@ impl Translator<'_> {
             self.tidy(&body.live[target]);
         }
         self.prune(&body.live[target]);
-        self.forget_dead_objects(&body.live[target]);
         // Only a `while` loop jumps straight back to its head.
         if target < self.frame().node && body.nodes[self.frame().node].op == Op::Jump {
             self.b.fence(alias::SHARED_FLAGS);
@@ -196,7 +178,9 @@ impl Translator<'_> {
     }
 
     fn take_edges(&mut self, node: usize) -> Vec<Edge> {
-        self.frame_mut().pending.remove(&node).unwrap_or_default()
+        let mut edges = self.frame_mut().pending.remove(&node).unwrap_or_default();
+        self.align_unbuilt(&mut edges);
+        edges
     }
 
     /// Returns the back edges.
@@ -216,7 +200,9 @@ impl Translator<'_> {
         }
         let steady = std::mem::replace(&mut self.steady, matches!(copy, Copy::Steady(_)));
         self.path.push(position);
+        self.loop_depth += 1;
         self.run_nodes(head + 1, end);
+        self.loop_depth -= 1;
         self.path.pop();
         self.steady = steady;
         self.counters.truncate(outer_counters);
@@ -283,6 +269,7 @@ impl Translator<'_> {
         let mut wider = shape.clone();
         for edge in self.run_copy(head, end, copy) {
             self.resume(edge);
+            self.align_with(&entry);
             wider.cover(&self.state, &entry, Arrival::BackEdge);
             if wider == shape {
                 self.jump_in_shape(label, &shape);
@@ -291,7 +278,7 @@ impl Translator<'_> {
                 self.b.ret(None);
             }
         }
-        if self.plan.passes > PATIENT_PASSES {
+        if self.plan.is_impatient() {
             wider.give_up_on_changes(&shape);
         }
         self.plan.shapes.insert(key.to_vec(), wider);

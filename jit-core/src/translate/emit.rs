@@ -83,7 +83,7 @@ impl<'a> Translator<'a> {
     }
 
     pub fn load_word(&mut self, base: Value, offset: i32, alias: Alias) -> Value {
-        self.unbuilt_word(base, offset).unwrap_or_else(|| self.b.load(Access::I64, base, offset, alias))
+        self.load_field(Access::I64, base, offset, alias)
     }
 
     pub fn store_at(&mut self, access: Access, pointer: Pointer, value: Value, alias: Alias) {
@@ -117,6 +117,12 @@ impl<'a> Translator<'a> {
     pub fn call_for_word(&mut self, helper: i64, arguments: &[Value], effects: Effects) -> Value {
         let target = self.int(helper);
         self.b.call(Callee::Address(target), arguments, Some(Ty::I64), effects).expect("a result was asked for")
+    }
+
+    /// Tells the engine how deep the calls are, for a callee that may run script.
+    pub fn set_depth(&mut self) {
+        let depth = self.current_depth();
+        self.call(self.helpers().set_depth, &[depth], Effects { reads: Alias::NONE, writes: alias::RUNTIME });
     }
 
     /// Runs `body` if the condition holds. It must leave the state of slots as it is.

@@ -9,7 +9,7 @@ use super::frames::{Call, This};
 use super::memory::Cell;
 use super::merge::Form;
 use super::operands::worth_guarding;
-use super::state::{Content, Owner, Val};
+use super::state::{Boxed, Content, Owner, Val};
 use super::{Translator, alias};
 use crate::bytecode::{FIRST_LOCAL, SELF_SLOT};
 use crate::engine::DataType;
@@ -166,8 +166,13 @@ impl Translator<'_> {
         let [id, object, script] = [layout.instance_owner_id, layout.instance_owner, layout.instance_script]
             .map(|offset| self.load_word(instance, offset, alias::FIXED));
         let object = self.object_value(id, object, Owner::Heap);
-        // Taking a reference to self is not neutral if the object is dying or has never had one.
-        let counted = self.is_counted(&object);
+        self.guard_ordinary_count(&object);
+        This { object, instance, script }
+    }
+
+    /// Taking a reference to an object is not neutral if it is dying or has never had one.
+    pub fn guard_ordinary_count(&mut self, object: &Boxed) {
+        let (layout, counted) = (self.layout(), self.is_counted(object));
         self.when(counted, false, |t| {
             for (offset, cond) in [(layout.counted_count, Cond::Ne), (layout.counted_unclaimed, Cond::Eq)] {
                 let count = t.b.load(Access::U32, object.object(), offset, alias::OBJECTS);
@@ -175,7 +180,6 @@ impl Translator<'_> {
                 t.guard(ordinary, ExitReason::Receiver);
             }
         });
-        This { object, instance, script }
     }
 
     fn enter_directly(&mut self, profile: &Arc<Profile>, signature: &Signature) -> usize {

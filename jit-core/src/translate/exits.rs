@@ -29,14 +29,15 @@ pub enum SlotRecipe {
     MaybeOwned,
 }
 
-/// An object that an exit builds. Its values are the address of its members' memory, and those of the members.
+/// An unbuilt value that an exit builds. Its values are the address of its members' memory, and those of the members.
 #[derive(Debug)]
-pub struct ObjectRecipe {
-    pub script: Address,
+pub struct ValueRecipe {
+    pub builder: Address,
+    /// With the subject.
     pub members: Vec<SlotRecipe>,
 }
 
-/// An exit's values are the root's depth, those of its objects, and then, for each frame: the address of its `GdjitFrame`;
+/// An exit's values are the root's depth, those of its unbuilt values, and then, for each frame: the address of its `GdjitFrame`;
 /// unless the VM owns it, its instance, script, members, result, locked id and `defarg`; its line;
 /// and those of its slots.
 #[derive(Debug)]
@@ -61,8 +62,8 @@ pub enum Source {
     Constant(u32),
     /// An offset in the stack area, whose address is the first value delivered.
     Area(i32),
-    /// A part of one of the exit's objects.
-    Object(u8, Part),
+    /// A part of one of the exit's unbuilt values.
+    Unbuilt(u8, Part),
 }
 
 #[derive(Debug)]
@@ -72,7 +73,7 @@ pub struct Exit {
     /// The node of the innermost frame that is to blame.
     pub node: usize,
     pub generation: u32,
-    pub objects: Vec<ObjectRecipe>,
+    pub unbuilt: Vec<ValueRecipe>,
     /// Outermost first.
     pub frames: Vec<FrameRecipe>,
 }
@@ -101,6 +102,14 @@ impl Translator<'_> {
         let count = self.constructing.unwrap_or(self.frames.len());
         // Whatever a constructor lacks, its `new` is to blame.
         let reason = if count < self.frames.len() && reason.is_speculative() { ExitReason::Check } else { reason };
+        if let Some(constructor) = self.frames.get(count) {
+            // The exit knows nothing of the new object and its constructors' frames, so these must own nothing.
+            let mut hidden =
+                self.unbuilt[self.unbuilt.len() - 1].members.clone().chain(constructor.result_slot()..self.cells.len());
+            if !hidden.all(|slot| self.state.is_free(slot)) {
+                self.escape(self.unbuilt.len() - 1);
+            }
+        }
         let mut values = Vec::new();
         let mut frames = Vec::with_capacity(count);
         let no_line = self.int(0);
@@ -139,17 +148,17 @@ impl Translator<'_> {
         unbuilt.sort_unstable();
         unbuilt.dedup();
         let mut first_values = vec![Pointer::to(self.root_depth())];
-        let objects = unbuilt.iter().map(|&index| self.describe_object(index, &mut first_values)).collect();
+        let recipes = unbuilt.iter().map(|&index| self.describe_value(index, &mut first_values)).collect();
 
         let mut state = vec![self.b.stack()];
         let source = |value: Pointer| match self.as_unbuilt(value.base) {
-            Some((index, part)) => Source::Object(unbuilt.partition_point(|&other| other < index) as u8, part),
+            Some((index, part)) => Source::Unbuilt(unbuilt.partition_point(|&other| other < index) as u8, part),
             None => self.source_of(value, &mut state),
         };
         let sources = first_values.into_iter().chain(values).map(source).collect();
         let Frame { node, ref profile, .. } = self.frames[count - 1];
         let generation = profile.feedback.sites[node].generation;
-        self.notes.exits.push(Exit { sources, reason, node, generation, objects, frames });
+        self.notes.exits.push(Exit { sources, reason, node, generation, unbuilt: recipes, frames });
         (self.notes.exits.len() as u32 - 1, state)
     }
 
@@ -168,11 +177,13 @@ impl Translator<'_> {
         }
     }
 
-    fn describe_object(&self, index: usize, values: &mut Vec<Pointer>) -> ObjectRecipe {
-        let object = &self.unbuilt[index];
-        values.push(self.cells[object.members.start].pointer);
-        let members = object.members.clone().map(|slot| self.describe_slot(slot, values)).collect();
-        ObjectRecipe { script: object.script, members }
+    fn describe_value(&mut self, index: usize, values: &mut Vec<Pointer>) -> ValueRecipe {
+        let (kind, slots) = (self.unbuilt[index].kind.clone(), self.unbuilt[index].members.clone());
+        values.push(self.cells[slots.start].pointer);
+        let members =
+            slots.map(|slot| self.describe_slot(slot, values)).chain([SlotRecipe::Plain(Type::Int)]).collect();
+        values.push(Pointer::to(self.subject_of(&kind).parts()[0]));
+        ValueRecipe { builder: kind.builder(self.helpers()) as Address, members }
     }
 
     fn source_of(&mut self, value: Pointer, state: &mut Vec<Value>) -> Source {

@@ -191,7 +191,7 @@ impl Translator<'_> {
         self.tally.inlined_nodes += call.profile.body.nodes.len();
         self.begin_call(call, result);
         self.run_frame(0);
-        let frame = self.frames.pop().expect("the frame was pushed");
+        let mut frame = self.frames.pop().expect("the frame was pushed");
         self.cells.truncate(frame.first_slot);
         self.assumed = caller.0;
         self.path.truncate(caller.1);
@@ -199,6 +199,7 @@ impl Translator<'_> {
             self.cells.pop();
             return None;
         }
+        self.align_unbuilt(&mut frame.returns);
         self.merge(frame.returns);
         Some(self.cells.len() - 1)
     }
@@ -295,7 +296,7 @@ impl Translator<'_> {
 
         if index > 0 {
             // A constant goes when its script is reloaded, which can happen while only the caller runs.
-            let foreign = self.frame().profile.body.snapshot.script != self.frames[0].profile.body.snapshot.script;
+            let foreign = self.is_foreign(index);
             if self.unbuilt_in(result).is_none()
                 && let Some(boxed) = self.state.slots[result].content.borrowed()
                 && foreign
@@ -320,6 +321,7 @@ impl Translator<'_> {
     fn return_to_vm(&mut self) {
         let (first, line) = (self.frame().first_slot, self.frame().line_slot());
         self.own(self.frame().result_slot());
+        self.forget_dead_values(None);
         for slot in first + NIL_SLOT..line {
             match self.state.content(slot) {
                 Content::Owned(_) => {}

@@ -314,6 +314,7 @@ impl Translator<'_> {
             if ty == Type::String {
                 self.string_hashes.insert(words[0], constant.hash);
             }
+            self.texts.extend(constant.text.clone().map(|text| (words[0], text)));
             return Val::Boxed(Boxed { types: ty.into(), tag: self.tag(ty), words, owner });
         };
         let size = lane.bytes() as usize;

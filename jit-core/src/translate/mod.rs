@@ -6,7 +6,7 @@
 //! Every exit carries the description, from which the runtime rebuilds the frames.
 //!
 //! A loop's head must suit its back edges, which come later. So a pass that finds a mismatch widens
-//! the head's shape in the [`control::Plan`], and translation starts over until nothing changes.
+//! the head's shape in the [`plan::Plan`], and translation starts over until nothing changes.
 
 mod alias;
 mod control;
@@ -19,6 +19,7 @@ mod memory;
 mod merge;
 mod operands;
 mod ownership;
+mod plan;
 mod state;
 mod step;
 mod unbuilt;
@@ -30,19 +31,19 @@ use smallvec::SmallVec;
 use ssa_backend::{Builder, Label, Proc, Value};
 
 pub use entry::{Argument, EntryKind, Signature};
-pub use exits::{Exit, FrameRecipe, ObjectRecipe, SlotRecipe, Source};
+pub use exits::{Exit, FrameRecipe, SlotRecipe, Source, ValueRecipe};
 
 use crate::engine::{Abi, Address, Builtins};
 use crate::feedback::Profile;
 use crate::intrinsics::Intrinsics;
 use crate::types::{Type, Types};
-use control::Plan;
 use frames::Frame;
 use memory::Cell;
+use plan::Plan;
 use state::State;
 
 const ARGUMENT_BYTES: i32 = 192;
-const MAX_PASSES: usize = 40;
+const MAX_PASSES: usize = 60;
 const MAX_INSTRUCTIONS: usize = 200_000;
 
 /// What a compilation may assume, and the memory that its code reads.
@@ -98,8 +99,7 @@ pub fn translate(
 ) -> Result<(Proc, Notes), String> {
     let mut plan = Plan::default();
     for _ in 0..MAX_PASSES {
-        plan.changed = false;
-        plan.passes += 1;
+        plan.begin_pass();
         let mut translator = Translator {
             cx: context,
             program,
@@ -118,6 +118,8 @@ pub fn translate(
             steady: false,
             counters: Vec::new(),
             string_hashes: FxHashMap::default(),
+            texts: FxHashMap::default(),
+            loop_depth: 0,
             tally: Tally::default(),
             notes: Notes::default(),
             constant_indices: FxHashMap::default(),
@@ -185,6 +187,10 @@ struct Translator<'a> {
     counters: Vec<control::Counter>,
     /// The hashes of constant strings, by buffer.
     string_hashes: FxHashMap<Value, u32>,
+    /// The texts of short constant strings and names, by payload.
+    texts: FxHashMap<Value, Arc<str>>,
+    /// The loops around the current instruction, in all frames.
+    loop_depth: usize,
     tally: Tally,
     notes: Notes,
     constant_indices: FxHashMap<i64, u32>,

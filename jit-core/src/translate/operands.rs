@@ -37,7 +37,10 @@ impl Translator<'_> {
     /// The payload of the `StringName` that the node looks up.
     pub fn name_operand(&mut self, node: &Node) -> Option<Value> {
         let (_, _, name) = node.access()?;
-        Some(self.int(self.frame().profile.body.snapshot.names[name as usize].identity as i64))
+        let name = self.frame().profile.body.snapshot.names[name as usize].clone();
+        let identity = self.int(name.identity as i64);
+        self.texts.insert(identity, name.text.into());
+        Some(identity)
     }
 
     /// The index in the state of an operand that is a slot.
@@ -153,7 +156,9 @@ impl Translator<'_> {
     pub fn write(&mut self, node: &Node, index: usize, value: Val) -> Option<()> {
         match node.operands[index].place {
             Place::Slot(slot) if slot >= FIRST_LOCAL => self.assign(self.frame().first_slot + slot, value),
-            Place::Member(member) if self.set_unbuilt_member(self.frame().members, member, &value) => {}
+            Place::Member(member) if let Some(slot) = self.unbuilt_member(self.frame().members, member) => {
+                self.set_member(slot, value);
+            }
             Place::Member(member) => self.store_over(self.own_member(member), &value, StoreOrder::Assignment),
             _ => return None,
         }
@@ -206,8 +211,8 @@ impl Translator<'_> {
     pub fn result_slot(&mut self, node: &Node, output: Option<usize>) -> usize {
         let is_input = |slot| node.inputs().any(|index| self.slot_of(node, index) == Some(slot));
         match output {
-            Some(slot) if self.state.is_free(slot) && !is_input(slot) => {
-                self.state.set(slot, Content::Dead(None));
+            Some(slot) if self.is_free(slot) && !is_input(slot) => {
+                self.overwrite(slot, Content::Dead(None));
                 slot
             }
             _ => {

@@ -179,7 +179,7 @@ impl Translator<'_> {
 
     /// Prepares for code that can run scripts, and so do anything.
     pub fn before_opaque_call(&mut self) {
-        self.escape_all_held();
+        self.escape_fragile();
         self.before_destructor();
     }
 
@@ -202,7 +202,7 @@ impl Translator<'_> {
     fn before_release(&mut self, cell: Cell, types: Types) -> Effects {
         if types.meets(Types::HOLDING_OBJECTS) {
             if self.cx.assumptions.scripts_reload {
-                self.escape_all_held();
+                self.escape_fragile();
             }
             self.before_destructor();
             Effects::ANY
@@ -275,7 +275,7 @@ impl Translator<'_> {
             return self.merge(edges);
         }
         self.hand_over(slot);
-        let Content::Owned(types) = *self.state.content(slot) else { return self.state.set(slot, content) };
+        let Content::Owned(types) = *self.state.content(slot) else { return self.overwrite(slot, content) };
         let mut cell = self.cells[slot];
         // The new value may need the slot's memory, for a count or for a debugger, before the old one goes.
         let needs_memory = matches!(content, Content::Held(Val::Boxed(_))) || self.layout().tracks_locals;
@@ -331,28 +331,32 @@ impl Translator<'_> {
         self.call(helper, &arguments, effects);
     }
 
-    /// Forgets the values of the current frame that nothing reads and whose lifetime nothing can observe.
-    pub fn prune(&mut self, live: &Live) {
-        let (first, count) = (self.frame().first_slot, self.frame().slot_count());
+    /// Whether a value that nothing reads again can be dropped without code, and without that showing.
+    pub fn can_forget(&self, content: &Content) -> bool {
         // An `await` copies the slots to a state that can outlast any owner.
         let observable = match (self.frame().profile.body.awaits, self.cx.assumptions.counts_observed) {
             (true, _) => Types::HOLDING_OBJECTS,
             (false, true) => Type::Object.into(),
             (false, false) => Types::NONE,
         };
+        match content {
+            Content::Dead(_) => true,
+            Content::Held(value) if value.owner() == Owner::Lasting => !value.types().meets(observable),
+            Content::Held(value) => !value.types().meets(Types::HOLDING_OBJECTS),
+            Content::Owned(types) => types.within(Types::TRIVIAL),
+        }
+    }
+
+    /// Forgets the values of the current frame that nothing reads and whose lifetime nothing can observe.
+    pub fn prune(&mut self, live: &Live) {
+        let (first, count) = (self.frame().first_slot, self.frame().slot_count());
         for index in (0..count).filter(|&index| !live.values.contains(index)) {
-            // An exit may build the object, whose lifetime then shows.
+            // An exit may build the value, whose lifetime then shows.
             if self.unbuilt_in(first + index).is_some() {
                 continue;
             }
-            let slot = &mut self.state.slots[first + index];
-            let types = slot.content.types();
-            let droppable = match &slot.content {
-                Content::Dead(_) => true,
-                Content::Held(value) if value.owner() == Owner::Lasting => !types.meets(observable),
-                Content::Held(_) => !types.meets(Types::HOLDING_OBJECTS),
-                Content::Owned(_) => types.within(Types::TRIVIAL),
-            };
+            let slot = &self.state.slots[first + index];
+            let (types, droppable) = (slot.content.types(), self.can_forget(&slot.content));
             let tag = if live.tags.contains(index) { types.single().map(Some) } else { Some(None) };
             if let (true, Some(tag)) = (droppable, tag) {
                 if matches!(slot.content, Content::Owned(_)) {

@@ -75,7 +75,7 @@ impl Translator<'_> {
         let is_input = node.inputs().any(|input| self.slot_of(node, input) == Some(slot));
         if role == Role::Write && !iterates && !is_input && node.op != Op::Await {
             self.hand_over(slot);
-            if !self.state.owns(slot) {
+            if !self.state.owns(slot) && (self.unbuilt_in(slot).is_none() || self.is_free(slot)) {
                 // A failed instruction of a release build writes nothing, and the temporary is used as it is.
                 let ty = self.frame().profile.body.first_type(slot - self.frame().first_slot);
                 let unwritten = if node.op == Op::Cast(Check::Builtin) && ty.lanes().is_some() {
@@ -83,7 +83,7 @@ impl Translator<'_> {
                 } else {
                     Val::nil()
                 };
-                self.state.set(slot, Content::Held(unwritten));
+                self.overwrite(slot, Content::Held(unwritten));
             }
         }
         self.own(slot);

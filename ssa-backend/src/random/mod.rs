@@ -7,6 +7,8 @@ mod host;
 mod interpret;
 mod statements;
 mod vectors;
+#[cfg(target_arch = "x86_64")]
+mod win64;
 
 use host::{Heap, Outcome};
 

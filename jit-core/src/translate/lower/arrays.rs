@@ -55,7 +55,10 @@ impl Translator<'_> {
     pub(super) fn length_of(&mut self, container: &Boxed) -> Option<Value> {
         Some(match container.types.single().filter(|_| self.arrays_are_current())? {
             Type::Dictionary => self.dictionary_size(container)?,
-            Type::String => self.string_length(container),
+            Type::String => {
+                let string = self.readable(container);
+                self.string_length(&string)
+            }
             ty if ty == Type::Array || Types::PACKED.has(ty) => {
                 let buffer = self.buffer_of(container);
                 self.buffer_size(buffer, alias::SIZE)
@@ -75,6 +78,9 @@ impl Translator<'_> {
 
     /// Reads an element that is about to become the node's output.
     pub(super) fn load_element(&mut self, node: &Node, ty: Type, buffer: Value, index: Value) -> Val {
+        if let Some(element) = self.unbuilt_element(buffer, index) {
+            return element;
+        }
         let pointer = self.element_pointer(ty, buffer, index);
         let Some((element, lane)) = ty.packed_element() else {
             return self.read_for_output(node, Cell::element(pointer));
@@ -171,7 +177,7 @@ impl Translator<'_> {
     /// Guards that a container takes the value as it is. `typed` is the offset of its `ContainerTypeValidate`.
     pub(super) fn guard_accepts(&mut self, container: &Boxed, typed: i32, value: &Val) {
         let (layout, handle) = (self.layout(), container.handle());
-        let wanted = self.b.load(Access::U32, handle, typed + layout.typed_type, alias::TYPING);
+        let wanted = self.load_field(Access::U32, handle, typed + layout.typed_type, alias::TYPING);
         let (tag, object) = (self.tag_of(value), self.tag(Type::Object));
         let is_nil = self.tag_is(tag, value.types(), Type::Nil.into());
         let given = self.b.select(is_nil, object, tag);
@@ -216,6 +222,9 @@ impl Translator<'_> {
         let index = self.read_int(node, 1)?;
         if node.op == Op::GetKeyed {
             let (buffer, index) = self.locate(&array, index);
+            if let Some(flow) = self.access_unbuilt(node, &array, index, None) {
+                return Some(flow);
+            }
             if ty == Type::Array {
                 let element = Cell::element(self.element_pointer(ty, buffer, index));
                 return self.produce_from(node, element);
@@ -229,6 +238,9 @@ impl Translator<'_> {
         let (buffer, index) = self.locate(&array, index);
         if packed.is_none() {
             self.guard_array_takes(&array, &value);
+        }
+        if let Some(flow) = self.access_unbuilt(node, &array, index, Some(&value)) {
+            return Some(flow);
         }
         let buffer = self.writable_buffer(&array, buffer);
         let pointer = self.element_pointer(ty, buffer, index);
@@ -251,6 +263,10 @@ impl Translator<'_> {
                 let (buffer, index) = self.locate(array, index);
                 let value = self.load_element(node, ty, buffer, index);
                 Some(self.produce_variant(node, value))
+            }
+            ("has", Type::Array, [value]) => {
+                let found = self.unbuilt_has(&Val::Boxed(array.clone()), value)?;
+                self.produce_bool(node, found)
             }
             ("pop_back", Type::Array, []) if !self.site().has_failed(ExitReason::Bounds) => self.pop_back(node, array),
             _ => None,
@@ -310,44 +326,6 @@ impl Translator<'_> {
             // The element's count moves to the slot.
             self.expose(result);
             self.state.slots[result] = Slot::new(Content::Owned(types));
-        }
-        self.deliver(node, result, output);
-        Some(Flow::Next)
-    }
-
-    pub(super) fn lower_array_literal(&mut self, node: &Node, typed: bool) -> Lowered {
-        let output = self.output_slot(node).filter(|_| self.arrays_are_current())?;
-        if let Some(array) = self.frame().profile.body.shared_literals.get(&node.ip).cloned() {
-            let array = self.constant(&array, Owner::Lasting);
-            return Some(self.produce_variant(node, array));
-        }
-        let count = node.immediates[0] as usize;
-        let mut values: Vec<Val> = (0..count).map(|index| self.read_for_copy(node, index)).collect::<Option<_>>()?;
-        let mut typing = [self.int(0); 3];
-        if typed {
-            let element = self
-                .cx
-                .abi
-                .type_of(node.immediates[1] as u32)
-                .filter(|&ty| ty != Type::Nil && (ty != Type::Object || count == 0))?;
-            values = values.iter().map(|value| self.convert(value, element)).collect::<Option<_>>()?;
-            let class_name = self.frame().profile.body.snapshot.names[node.immediates[2] as usize].identity;
-            let script = self.read_for_copy(node, count + 1)?;
-            typing = [self.tag(element), self.int(class_name as i64), self.spill(&script)];
-        }
-        // A slot that passes its count on must not be the one that takes the array.
-        let cell = self.scratch_cell();
-        let result = self.push_temporary(cell, Content::Dead(None));
-        let arguments = [&[self.address(cell.pointer), self.int(count as i64)][..], &typing].concat();
-        let elements = self.call_for_word(
-            self.helpers().new_array,
-            &arguments,
-            Effects { reads: Alias::ALL, writes: alias::AREA },
-        );
-        self.state.set(result, Content::Owned(Type::Array.into()));
-        for (index, value) in values.iter().enumerate() {
-            let pointer = Pointer { base: elements, offset: index as i32 * self.layout().variant_bytes };
-            self.fill_cell(Cell::element(pointer), value);
         }
         self.deliver(node, result, output);
         Some(Flow::Next)

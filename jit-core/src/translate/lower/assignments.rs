@@ -51,12 +51,16 @@ impl Translator<'_> {
         write: impl FnOnce(&mut Self, Val) -> Option<T>,
     ) -> Option<T> {
         let output = node.output()?;
-        let old_tag = match (node.operands[output].place, self.slot_of(node, output)) {
-            (_, Some(slot)) if !self.state.is_free(slot) && self.known(node, output).meets(Types::HOLDING_OBJECTS) => {
+        let slot = match node.operands[output].place {
+            Place::Member(member) => self.unbuilt_member(self.frame().members, member),
+            _ => self.slot_of(node, output),
+        };
+        let old_tag = match (node.operands[output].place, slot) {
+            (_, Some(slot)) if !self.is_free(slot) && self.known(node, output).meets(Types::HOLDING_OBJECTS) => {
                 let old = self.slot_value(slot);
                 self.tag_of(&old)
             }
-            (Place::Member(member), _) if self.expected_old_types(&value).meets(Types::HOLDING_OBJECTS) => {
+            (Place::Member(member), None) if self.expected_old_types(&value).meets(Types::HOLDING_OBJECTS) => {
                 self.load_tag(self.own_member(member))
             }
             _ => return write(self, value),

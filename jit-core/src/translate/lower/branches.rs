@@ -78,6 +78,10 @@ impl Translator<'_> {
     }
 
     pub(super) fn lower_return(&mut self, node: &Node) -> Lowered {
+        if let Some(slot) = node.inputs().next().filter(|_| self.frames.len() == 1).and_then(|_| self.slot_of(node, 0))
+        {
+            self.build_now(slot);
+        }
         let value = match node.op {
             Op::End => Val::nil(),
             Op::ReturnTyped(check) => self.read_declared(node, 0, check)?,

@@ -109,12 +109,7 @@ impl Translator<'_> {
                 }
                 self.before_opaque_call();
                 if !matches!(call.convention, Convention::Bind(..)) {
-                    let depth = self.current_depth();
-                    self.call(
-                        self.helpers().set_depth,
-                        &[depth],
-                        Effects { reads: Alias::NONE, writes: alias::RUNTIME },
-                    );
+                    self.set_depth();
                 }
                 Effects::ANY
             }
@@ -194,7 +189,7 @@ impl Translator<'_> {
         self.b.call(Callee::Address(target), &arguments, None, effects);
     }
 
-    pub(super) fn pointer_array(&mut self, pointers: &[Value]) -> Value {
+    pub fn pointer_array(&mut self, pointers: &[Value]) -> Value {
         let (array, alias) = self.argument_space(8 * pointers.len() as i32);
         for (index, &pointer) in pointers.iter().enumerate() {
             self.store_at(Access::I64, array.plus(8 * index as i32), pointer, alias);

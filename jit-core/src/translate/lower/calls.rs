@@ -25,6 +25,11 @@ const RARE: f32 = 0.2;
 /// `hooks.cpp` keeps this much room below the depth limit.
 const MAX_FRAMES: usize = 8;
 
+pub(super) enum Route {
+    Inline,
+    Direct(Callee, Signature),
+}
+
 impl Translator<'_> {
     pub(super) fn lower_call(&mut self, node: &Node) -> Lowered {
         self.dispatch(node, |t, Resolved { resolution, object, this }| {
@@ -70,9 +75,19 @@ impl Translator<'_> {
             return None;
         }
         let delivery = output.map(|slot| slot - self.frame().first_slot);
-        let call = self.prepare_call(profile, this, arguments, locked_id, delivery)?;
-        if !self.worth_inlining(&call.profile) {
-            return self.call_directly(node, call, output);
+        let mut call = self.prepare_call(profile, this, arguments, locked_id, delivery)?;
+        let route = self.choose_route(&mut call)?;
+        self.make_call(node, call, route, output)
+    }
+
+    /// Emits the last of a call's guards.
+    pub(super) fn choose_route(&mut self, call: &mut Call) -> Option<Route> {
+        if self.worth_inlining(&call.profile) { Some(Route::Inline) } else { self.find_code(call) }
+    }
+
+    pub(super) fn make_call(&mut self, node: &Node, call: Call, route: Route, output: Option<usize>) -> Lowered {
+        if let Route::Direct(callee, signature) = route {
+            return self.call_directly(node, call, callee, &signature, output);
         }
         let caller = self.frame().profile.body.clone();
         self.prune_for_call(&caller.live[node.next?]);
@@ -94,17 +109,24 @@ impl Translator<'_> {
         locked_id: Value,
         delivery: Option<usize>,
     ) -> Option<Call> {
-        let (snapshot, lacks_instance) = (&profile.body.snapshot, this.is_none() && profile.body.members_used > 0);
+        (this.is_some() || profile.body.members_used == 0).then_some(())?;
+        let call = self.conform_arguments(profile, arguments)?;
+        if let Some(this) = &this {
+            self.guard_member_count(&call.profile, this);
+        }
+        Some(Call { this, locked_id, delivery, ..call })
+    }
+
+    /// The same, for a call that as yet has no object, lock or delivery.
+    pub(super) fn conform_arguments(&mut self, profile: Arc<Profile>, arguments: Vec<Val>) -> Option<Call> {
+        let snapshot = &profile.body.snapshot;
         let required = snapshot.parameters.len() - snapshot.default_arguments.len().saturating_sub(1);
-        if snapshot.vararg || !(required..=snapshot.parameters.len()).contains(&arguments.len()) || lacks_instance {
+        if snapshot.vararg || !(required..=snapshot.parameters.len()).contains(&arguments.len()) {
             return None;
         }
         let conform = |(value, declared)| self.conform_here(value, declared);
         let arguments = arguments.iter().zip(&snapshot.parameters).map(conform).collect::<Option<_>>()?;
-        if let Some(this) = &this {
-            self.guard_member_count(&profile, this);
-        }
-        Some(Call { profile, this, arguments, locked_id, delivery })
+        Some(Call { profile, this: None, arguments, locked_id: self.int(0), delivery: None })
     }
 
     pub(super) fn has_room_for_frame(&self) -> bool {
@@ -142,8 +164,8 @@ impl Translator<'_> {
         size <= limit && self.has_room_for_frame() && !callee.body.awaits
     }
 
-    fn call_directly(&mut self, node: &Node, mut call: Call, output: Option<usize>) -> Lowered {
-        self.protect_arguments(&mut call);
+    fn find_code(&mut self, call: &mut Call) -> Option<Route> {
+        self.protect_arguments(call);
         let function = call.profile.function;
         let passing = |value: &Val| Argument { ty: value.types().single(), from_heap: value.owner() == Owner::Heap };
         let this = call.this.as_ref().map(|this| Val::Boxed(this.object.clone()));
@@ -164,10 +186,25 @@ impl Translator<'_> {
             self.guard(code, ExitReason::Callee);
             Callee::Address(code)
         };
-        let depth = self.with_int(ssa_backend::BinOp::Add, self.root_depth(), self.frames.len() as i64);
+        self.guard_depth();
+        Some(Route::Direct(callee, signature))
+    }
+
+    pub(super) fn guard_depth(&mut self) {
         let has_room = self.test(Cond::Lt, self.root_depth(), self.layout().depth_limit - self.frames.len() as i64);
         self.guard(has_room, ExitReason::Depth);
+    }
 
+    fn call_directly(
+        &mut self,
+        node: &Node,
+        call: Call,
+        callee: Callee,
+        signature: &Signature,
+        output: Option<usize>,
+    ) -> Lowered {
+        let this = call.this.as_ref().map(|this| Val::Boxed(this.object.clone()));
+        let depth = self.with_int(ssa_backend::BinOp::Add, self.root_depth(), self.frames.len() as i64);
         let caller = self.frame().profile.body.clone();
         self.prune_for_call(&caller.live[node.next?]);
         self.before_opaque_call();

@@ -112,7 +112,7 @@ impl Translator<'_> {
         let DataType::TypedArray { element, class_name, script } = *declared else { return None };
         self.arrays_are_current().then_some(())?;
         let layout = self.layout();
-        let tag = self.b.load(Access::U32, array.handle(), layout.array_typed + layout.typed_type, alias::TYPING);
+        let tag = self.load_field(Access::U32, array.handle(), layout.array_typed + layout.typed_type, alias::TYPING);
         let mut fits = self.test(Cond::Eq, tag, self.cx.abi.tag(element));
         // Only an array of objects has a class or a script.
         if element == Type::Object {

@@ -1,12 +1,15 @@
 //! Dictionaries, through a look-up that takes the key without a copy and returns the value's address.
 
+use std::sync::Arc;
+
 use ssa_backend::{Access, Alias, Cond, Effects, Value};
 
 use super::super::control::Flow;
 use super::super::emit::Pointer;
 use super::super::memory::Cell;
 use super::super::ownership::StoreOrder;
-use super::super::state::{Boxed, Content, Owner, Val};
+use super::super::state::{Boxed, Owner, Val};
+use super::super::unbuilt::Kind;
 use super::super::{Translator, alias};
 use super::Lowered;
 use crate::bytecode::{Node, Op};
@@ -22,25 +25,33 @@ const BODIES: &[&str] = &[
     "Dictionary::has",
     "Dictionary::size",
     "Dictionary::next",
+    "HashMap::_clear_data",
     "Variant::recursive_hash",
     "Variant::hash_compare",
     "StringLikeVariantComparator::compare",
 ];
 
 impl Translator<'_> {
+    pub(super) fn dictionaries_are_current(&self) -> bool {
+        self.arrays_are_current() && self.are_current(BODIES)
+    }
+
     fn as_dictionary(&self, value: &Val) -> Option<Boxed> {
-        let current = self.arrays_are_current() && self.are_current(BODIES);
-        value.clone().inbits_of().filter(|boxed| current && boxed.types == Type::Dictionary.into())
+        value
+            .clone()
+            .inbits_of()
+            .filter(|boxed| self.dictionaries_are_current() && boxed.types == Type::Dictionary.into())
     }
 
     pub(super) fn dictionary_size(&mut self, dictionary: &Boxed) -> Option<Value> {
         let dictionary = self.as_dictionary(&Val::Boxed(dictionary.clone()))?;
-        Some(self.b.load(Access::U32, dictionary.handle(), self.layout().dictionary_size, alias::KEYS))
+        Some(self.load_field(Access::U32, dictionary.handle(), self.layout().dictionary_size, alias::KEYS))
     }
 
     /// The address of the key's value, or 0.
     fn find(&mut self, dictionary: &Boxed, key: &Val) -> Value {
         self.guard_accepts(dictionary, self.layout().dictionary_typed_key, key);
+        let key = &key.clone().inbits_of().map_or_else(|| key.clone(), |key| Val::Boxed(self.readable(&key)));
         let helpers = self.helpers();
         let specialised = match key.types().single() {
             Some(Type::Int) => helpers.find_int,
@@ -78,14 +89,26 @@ impl Translator<'_> {
         Some(self.and_then(value, |t| t.load_word(value, layout.entry_next - layout.entry_value, alias::KEYS)))
     }
 
-    pub(super) fn lower_empty_dictionary(&mut self, node: &Node) -> Lowered {
-        let output = self.output_slot(node).flatten().filter(|_| node.operands.len() == 1)?;
-        self.replace(output, Content::Dead(Some(Type::Dictionary)));
-        self.own(output);
-        Some(Flow::Next)
+    /// The text of a constant string or name.
+    pub(super) fn text_of(&self, value: &Val) -> Option<Arc<str>> {
+        let Val::Boxed(text) = value else { return None };
+        self.texts
+            .get(&text.handle())
+            .filter(|_| text.types.within(Types::of(&[Type::String, Type::StringName])))
+            .cloned()
+    }
+
+    /// For an unbuilt dictionary and a constant key: the slot of the key's value, if it has one.
+    fn unbuilt_entry(&self, dictionary: &Val, key: &Val) -> Option<Option<usize>> {
+        let (record, key) = (self.unbuilt_of(&dictionary.clone().inbits_of()?)?, self.text_of(key)?);
+        let Kind::Dictionary { keys } = &record.kind else { return None };
+        Some(keys.iter().position(|known| *known == key).map(|index| record.members.start + 2 * index + 1))
     }
 
     pub(super) fn has_key(&mut self, dictionary: &Val, key: &Val) -> Option<Value> {
+        if let Some(entry) = self.unbuilt_entry(dictionary, key) {
+            return Some(self.int(entry.is_some().into()));
+        }
         let found = self.find(&self.as_dictionary(dictionary)?, key);
         Some(self.test(Cond::Ne, found, 0))
     }
@@ -103,8 +126,21 @@ impl Translator<'_> {
 
     fn access_entry(&mut self, node: &Node, key: &Val) -> Lowered {
         let dictionary = self.read_as(node, 0, Type::Dictionary.into())?;
+        let (reads, unbuilt) = (matches!(node.op, Op::GetKeyed | Op::GetNamed), self.unbuilt_entry(&dictionary, key));
+        match unbuilt.flatten() {
+            Some(member) if reads => {
+                let value = self.slot_value(member);
+                return self.produce(node, value);
+            }
+            Some(member) => {
+                let value = self.read(node, node.operands.len() - 1)?;
+                self.set_member(member, value);
+                return Some(Flow::Next);
+            }
+            None => {}
+        }
         let dictionary = self.as_dictionary(&dictionary)?;
-        if matches!(node.op, Op::GetKeyed | Op::GetNamed) {
+        if reads {
             let found = self.find(&dictionary, key);
             self.guard(found, ExitReason::Bounds);
             return self.produce_from(node, Cell::element(Pointer::to(found)));
@@ -135,6 +171,10 @@ impl Translator<'_> {
             }
             ("get", [dictionary, key, default]) => {
                 self.output_slot(node)?;
+                if let Some(entry) = self.unbuilt_entry(dictionary, key) {
+                    let value = entry.map_or_else(|| default.clone(), |member| self.slot_value(member));
+                    return Some(self.produce_variant(node, value));
+                }
                 let found = self.find(&self.as_dictionary(dictionary)?, key);
                 let yield_value = |t: &mut Self, value: Val| {
                     let flow = t.produce_variant(node, value);

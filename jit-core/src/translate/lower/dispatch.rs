@@ -35,8 +35,7 @@ impl Translator<'_> {
         let mut targets: Vec<&Target> = site
             .targets
             .iter()
-            .filter(|target| target.resolution.action != Action::Unknown && target.receiver.lambda == 0)
-            .filter(|target| !matches!(target.resolution.action, Action::New(_)) || self.may_stay_unbuilt())
+            .filter(|target| target.resolution.action != Action::Unknown && !target.receiver.is_callable())
             .collect();
         if targets.is_empty() || !self.is_current("Object::callp") {
             return None;

@@ -69,6 +69,17 @@ impl Translator<'_> {
             let more = self.b.compare(Cond::Lt, index, length);
             return self.advance(node, more, Some(counter), |t| t.character_at(array, index));
         }
+        if let Some(container) = self.slot_of(node, 1).filter(|_| begins) {
+            self.forget_temporaries_of(container);
+        }
+        let take_element = |t: &mut Self, member: usize| {
+            let more = t.int(1);
+            t.advance(node, more, Some(counter.clone()), |t| t.slot_value(member));
+        };
+        if let Some(may_end) = self.for_each_element(array, index, 1, take_element) {
+            let more = self.int(0);
+            return if may_end { self.advance(node, more, Some(counter), |_| Val::nil()) } else { Some(Flow::Done) };
+        }
         let buffer = self.buffer_of(array);
         let size = self.buffer_size(buffer, alias::SIZE);
         let more = self.b.compare(Cond::Lt, index, size);

@@ -86,8 +86,9 @@ impl Translator<'_> {
         if let Some(value) = self.compare_references(operator, &values[0], &values[1]) {
             return self.produce_bool(node, value);
         }
-        if let (Operator::In, Some(Type::Dictionary)) = (operator, values[1].types().single())
-            && let Some(found) = self.has_key(&values[1], &values[0])
+        if operator == Operator::In
+            && let Some(found) =
+                self.has_key(&values[1], &values[0]).or_else(|| self.unbuilt_has(&values[1], &values[0]))
         {
             return self.produce_bool(node, found);
         }
@@ -159,6 +160,11 @@ impl Translator<'_> {
         {
             return self.produce(node, value);
         }
+        if arguments.is_empty() && matches!(ty, Type::String | Type::StringName) {
+            let nothing = self.int(0);
+            let empty = self.one_word(ty, nothing, Owner::Lasting);
+            return self.produce(node, empty);
+        }
         let types = single_types(&arguments)?;
         let query = if node.validated {
             BuiltinQuery::ExactConstructor(ty, &types)
@@ -214,7 +220,11 @@ impl Translator<'_> {
         let body = self.frame().profile.body.clone();
         let (name, count) = (body.name_of(node)?, node.operands.len() - 1);
         if node.op == Op::CallScriptUtility {
-            return if (name, count) == ("len", 1) { self.lower_length(node, 0) } else { None };
+            return match (name, count) {
+                ("len", 1) => self.lower_length(node, 0),
+                ("range", _) => self.lower_range(node, count),
+                _ => None,
+            };
         }
         match (name, count) {
             ("typeof", 1) => {
@@ -245,6 +255,9 @@ impl Translator<'_> {
         let values = if builtin.vararg { arguments } else { self.bind_arguments(&builtin, &arguments)? };
         if let Some(value) = self.intrinsic(Operation::Utility(name), &values) {
             return self.produce(node, value);
+        }
+        if let Some(flow) = (name == "str").then(|| self.lower_str(node, &values)).flatten() {
+            return Some(flow);
         }
         // A utility that takes Variants reports their types' mismatch only in its checked form.
         let prints_plainly = name == "str" && count > 0 && values.iter().all(|value| value.types().within(INERT));

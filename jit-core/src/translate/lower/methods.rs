@@ -38,6 +38,9 @@ impl Translator<'_> {
                 }),
                 ("unicode_at", Type::String) => self.lower_unicode_at(node, container, values[1].parts()[0]),
                 (_, Type::Dictionary) => self.lower_dictionary_method(node, name, &values),
+                (_, Type::Array) if builtin.parameters.first() == Some(&Type::Callable) => {
+                    self.lower_callback_method(node, name, &values)
+                }
                 _ => self.lower_array_method(node, name, container, &values[1..]),
             };
             if inlined.is_some() {

@@ -5,17 +5,21 @@ mod assignments;
 mod branches;
 mod builtins;
 mod callables;
+mod callbacks;
 mod calls;
 mod checks;
 mod construction;
 mod dictionaries;
 mod dispatch;
+mod elements;
+mod literals;
 mod loops;
 mod maths;
 mod methods;
 mod objects;
 mod properties;
 mod strings;
+mod text;
 
 use super::Translator;
 use super::control::Flow;
@@ -96,7 +100,8 @@ impl Translator<'_> {
             Op::Operator => self.lower_operator(node),
             Op::Construct => self.lower_constructor(node),
             Op::ConstructArray { typed } => self.lower_array_literal(node, typed),
-            Op::ConstructDictionary => self.lower_empty_dictionary(node),
+            Op::ConstructDictionary => self.lower_dictionary_literal(node),
+            Op::Lambda { on_self } => self.lower_lambda(node, on_self),
             Op::CallUtility | Op::CallScriptUtility => self.lower_utility(node),
             Op::GetKeyed | Op::SetKeyed => match self.predict_one(node, 0)? {
                 Type::Dictionary => self.lower_dictionary_index(node),
@@ -113,8 +118,8 @@ impl Translator<'_> {
             Op::GetStatic | Op::SetStatic | Op::GetGlobal => self.lower_static(node),
             Op::Call { .. } | Op::CallBuiltin => match self.predict_one(node, node.operands.len() - 2)? {
                 Type::Object => self.lower_call(node),
-                Type::Callable if self.site().targets.iter().any(|target| target.receiver.lambda != 0) => {
-                    self.lower_lambda_call(node).or_else(|| self.lower_builtin_method(node, Type::Callable))
+                Type::Callable if self.site().targets.iter().any(|target| target.receiver.is_callable()) => {
+                    self.lower_callable_call(node).or_else(|| self.lower_builtin_method(node, Type::Callable))
                 }
                 Type::Signal if self.frame().profile.body.name_of(node) == Some("emit") => self.lower_emit(node),
                 ty => self.lower_builtin_method(node, ty),
@@ -122,7 +127,7 @@ impl Translator<'_> {
             Op::CallSuper => self.lower_super_call(node),
             Op::CallBind if node.access().is_some() => self.lower_call(node),
             Op::CallBind | Op::CallStaticBind => self.lower_bound_call(node),
-            Op::Await | Op::Resume | Op::Lambda | Op::Other | Op::LoopHead => None,
+            Op::Await | Op::Resume | Op::Other | Op::LoopHead => None,
         }
     }
 

@@ -10,7 +10,6 @@ use super::Lowered;
 use super::dispatch::Resolved;
 use crate::bytecode::{Node, Op};
 use crate::engine::Action;
-use crate::types::Type;
 
 impl Translator<'_> {
     pub(super) fn lower_property(&mut self, node: &Node) -> Lowered {
@@ -46,19 +45,19 @@ impl Translator<'_> {
                 let value = self.constant(constant, Owner::Heap);
                 return self.produce(node, value);
             }
-            Action::Signal => {
+            &Action::Bound(ty) => {
                 let name = self.name_operand(node)?;
                 let words = self.words(&[name, object.object_id()]);
-                let signal =
-                    Boxed { types: Type::Signal.into(), tag: self.tag(Type::Signal), words, owner: Owner::Lasting };
-                return self.produce(node, Val::Boxed(signal));
+                let bound = Boxed { types: ty.into(), tag: self.tag(ty), words, owner: Owner::Lasting };
+                return self.produce(node, Val::Boxed(bound));
             }
             &Action::Static { script, index } => self.static_cell(script, index, stored.is_some()),
             &Action::Member(index) => {
                 let alias = if resolution.stable { alias::FIXED } else { alias::OBJECTS };
                 let members = self.load_word(this?.instance, self.layout().instance_members, alias);
                 match (&stored, self.unbuilt_member(members, index as usize)) {
-                    (Some(value), _) if self.set_unbuilt_member(members, index as usize, value) => {
+                    (Some(value), Some(slot)) => {
+                        self.set_member(slot, value.clone());
                         return Some(Flow::Next);
                     }
                     (None, Some(slot)) => {

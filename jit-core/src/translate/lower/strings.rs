@@ -1,12 +1,11 @@
-//! Strings: characters, comparison and joining.
+//! Strings: characters and comparison.
 
 use ssa_backend::{Access, Alias, BinOp, Cond, Effects, Value};
 
-use super::super::control::Flow;
-use super::super::state::{Boxed, Content, Owner, Slot, Val};
+use super::super::state::{Boxed, Owner, Val};
 use super::super::{Translator, alias};
 use super::Lowered;
-use crate::bytecode::{Node, Op, Place};
+use crate::bytecode::{Node, Op};
 use crate::feedback::ExitReason;
 use crate::types::{Operator, Type};
 
@@ -19,9 +18,6 @@ const BODIES: &[&str] = &[
     "VariantIndexedSetGet_String",
     "OperatorEvaluatorStringConcat",
 ];
-
-/// Spare characters in a new string that the next instruction adds to.
-const ROOM_FOR_A_CHAIN: i64 = 32;
 
 const READS_TEXT: Effects = Effects { reads: alias::TEXT, writes: Alias::NONE };
 
@@ -78,8 +74,11 @@ impl Translator<'_> {
         if left.types != Type::String.into() || right.types != left.types || !self.strings_are_current() {
             return None;
         }
+        if operator == Operator::Add {
+            return self.join(node, left, right);
+        }
+        let (left, right) = (&self.readable(left), &self.readable(right));
         let (holds, negated) = match operator {
-            Operator::Add => return self.join(node, left, right),
             Operator::Equal | Operator::NotEqual => (self.strings_equal(left, right), operator == Operator::NotEqual),
             Operator::Less | Operator::GreaterEqual => (self.string_less(left, right), operator != Operator::Less),
             Operator::Greater | Operator::LessEqual => (self.string_less(right, left), operator != Operator::Greater),
@@ -96,7 +95,7 @@ impl Translator<'_> {
         self.b.load(Access::U32, buffer, 0, alias::TEXT)
     }
 
-    fn strings_equal(&mut self, left: &Boxed, right: &Boxed) -> Value {
+    pub(super) fn strings_equal(&mut self, left: &Boxed, right: &Boxed) -> Value {
         let (first, other) = (self.first_code(left), self.first_code(right));
         let alike = self.b.compare(Cond::Eq, first, other);
         self.and_then(alike, |t| {
@@ -113,50 +112,5 @@ impl Translator<'_> {
         self.when_else(alike, less, |t| {
             t.call_for_word(t.helpers().string_less, &[left.handle(), right.handle()], READS_TEXT)
         })
-    }
-
-    fn join(&mut self, node: &Node, left: &Boxed, right: &Boxed) -> Lowered {
-        let (body, output) = (self.frame().profile.body.clone(), self.output_slot(node)??);
-        self.check_output(node, Type::String)?;
-        let (source, target, next) = (node.operands[0].place, node.operands[2].place, &body.nodes[node.next?]);
-        let feeds_next = |operand: usize| next.operands.get(operand).is_some_and(|operand| operand.place == target);
-
-        // A string that is about to be dropped or replaced grows in place, unless its buffer is shared.
-        let (cell, owner) = match (source, left.owner) {
-            (Place::Member(member), _)
-                if next.op == Op::Assign && next.operands[0].place == source && feeds_next(1) =>
-            {
-                (self.own_member(member), Owner::Heap)
-            }
-            (_, Owner::Slot(slot)) if self.is_spent(slot) && self.slot_of(node, 0) == Some(slot) && slot != output => {
-                self.state.borrowers(left.owner).into_iter().for_each(|borrower| self.own(borrower));
-                (self.cells[slot], left.owner)
-            }
-            _ => {
-                let spare = if next.op == Op::Operator && feeds_next(0) { ROOM_FOR_A_CHAIN } else { 0 };
-                let arguments = [left.handle(), right.handle(), self.int(spare)];
-                let buffer = self.call_for_word(self.helpers().join_strings, &arguments, READS_TEXT);
-                let (joined, result) =
-                    (self.one_word(Type::String, buffer, Owner::Lasting), self.result_slot(node, Some(output)));
-                self.store_bits(self.cells[result], &joined);
-                self.state.slots[result] = Slot::new(Content::Owned(Type::String.into()));
-                self.deliver(node, result, Some(output));
-                return Some(Flow::Next);
-            }
-        };
-        self.protect(Type::String.into());
-        let arguments = [self.address(cell.pointer), right.handle()];
-        self.call(
-            self.helpers().append_string,
-            &arguments,
-            Effects { reads: Alias::ALL, writes: cell.aliases() | alias::TEXT },
-        );
-        let grown = self.load_cell(cell, Type::String.into(), owner);
-        self.assign(output, grown);
-        // The output takes the count over, so that the next link of a chain finds an owner.
-        if let (Owner::Slot(slot), true) = (owner, next.op == Op::Operator) {
-            self.replace(slot, Content::Dead(Some(Type::String)));
-        }
-        Some(Flow::Next)
     }
 }
