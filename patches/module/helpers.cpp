@@ -46,17 +46,28 @@ static void release(Variant *p_variant, int64_t p_depth) {
 	p_variant->~Variant();
 }
 
-// `Variant::operator=`, with cheaper counts between objects.
+// `Variant::operator=`, for a source without a count, which only the target's old value may be keeping alive.
 static void assign(Variant *p_to, const Variant *p_from, int64_t p_depth) {
-	if (p_to->type != Variant::OBJECT || p_from->type != Variant::OBJECT) {
-		call_depth = p_depth;
+	alignas(Variant) uint8_t bits[sizeof(Variant)];
+	Variant *spare = reinterpret_cast<Variant *>(bits);
+	call_depth = p_depth;
+	if (p_to->type != p_from->type) {
+		memcpy(bits, static_cast<const void *>(p_from), sizeof(Variant));
+		retain(spare);
+		p_to->clear();
+		memcpy(static_cast<void *>(p_to), bits, sizeof(Variant));
+	} else if (p_to->type == Variant::OBJECT) {
+		if (p_to->_get_obj().id != p_from->_get_obj().id) {
+			memcpy(bits, static_cast<void *>(p_to), sizeof(Variant));
+			p_to->_get_obj() = p_from->_get_obj();
+			retain(p_to);
+			release(spare, p_depth);
+		}
+	} else if (p_to->type == Variant::STRING || p_to->type == Variant::ARRAY || p_to->type == Variant::DICTIONARY) {
+		// These count the new value before they drop the old.
 		*p_to = *p_from;
-	} else if (p_to->_get_obj().id != p_from->_get_obj().id) {
-		alignas(Variant) uint8_t old[sizeof(Variant)];
-		memcpy(old, static_cast<void *>(p_to), sizeof(Variant));
-		p_to->_get_obj() = p_from->_get_obj();
-		retain(p_to);
-		release(reinterpret_cast<Variant *>(old), p_depth);
+	} else {
+		*p_to = static_cast<const Variant &>(Variant(*p_from));
 	}
 }
 

@@ -16,6 +16,16 @@
 class GDScriptSuite : public MainLoop {
 	GDCLASS(GDScriptSuite, MainLoop);
 
+	// Only the editor can export, so tests get a script's binary tokens here.
+	static Vector<uint8_t> tokenize(const String &p_source, bool p_compress) {
+		return GDScriptTokenizerBuffer::parse_code_string(p_source, p_compress ? GDScriptTokenizerBuffer::COMPRESS_ZSTD : GDScriptTokenizerBuffer::COMPRESS_NONE);
+	}
+
+protected:
+	static void _bind_methods() {
+		ClassDB::bind_static_method("GDScriptSuite", D_METHOD("tokenize", "source", "compress"), &GDScriptSuite::tokenize);
+	}
+
 public:
 	bool process(double p_time) override {
 		// After a crash, the last name printed tells which script was running.
