@@ -1,6 +1,7 @@
 """Runs every maths intrinsic, typed and untyped, against the engine's own evaluator.
 
 The rows come from `intrinsics/rows.txt`, which a test in `jit-core` keeps equal to the table.
+An engine built with `precision=double` needs `GODOT_PRECISION=double`.
 """
 
 import math

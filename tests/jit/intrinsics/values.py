@@ -1,10 +1,13 @@
 """Edge and random values of the unboxed types, and the engine's binary encoding of them."""
 
 import math
+import os
 import random
 import struct
 from typing import NamedTuple
 
+# The `struct` code of the engine's `real_t`.
+REAL = {"single": "f", "double": "d"}[os.environ.get("GODOT_PRECISION", "single")]
 INT_MIN = -(2**63)
 INT32_MIN = -(2**31)
 
@@ -14,21 +17,21 @@ SHAPES = {
     "Bool": (1, "I", 1),
     "Int": (2, "q", 1),
     "Float": (3, "d", 1),
-    "Vector2": (5, "f", 2),
+    "Vector2": (5, REAL, 2),
     "Vector2i": (6, "i", 2),
-    "Rect2": (7, "f", 4),
+    "Rect2": (7, REAL, 4),
     "Rect2i": (8, "i", 4),
-    "Vector3": (9, "f", 3),
+    "Vector3": (9, REAL, 3),
     "Vector3i": (10, "i", 3),
-    "Transform2D": (11, "f", 6),
-    "Vector4": (12, "f", 4),
+    "Transform2D": (11, REAL, 6),
+    "Vector4": (12, REAL, 4),
     "Vector4i": (13, "i", 4),
-    "Plane": (14, "f", 4),
-    "Quaternion": (15, "f", 4),
-    "Aabb": (16, "f", 6),
-    "Basis": (17, "f", 9),
-    "Transform3D": (18, "f", 12),
-    "Projection": (19, "f", 16),
+    "Plane": (14, REAL, 4),
+    "Quaternion": (15, REAL, 4),
+    "Aabb": (16, REAL, 6),
+    "Basis": (17, REAL, 9),
+    "Transform3D": (18, REAL, 12),
+    "Projection": (19, REAL, 16),
     "Color": (20, "f", 4),
 }
 TYPES_BY_TAG = {tag: name for name, (tag, _, _) in SHAPES.items()}
@@ -117,7 +120,7 @@ def pool(type_name: str, rng: random.Random) -> list[Value]:
     lanes = [[value] * count for value in edges]
     lanes += [[int(i in DEFAULT_ONES.get(type_name, [])) for i in range(count)]] * 4
     lanes += [[lane() for _ in range(count)] for lane in (small, ordinary, mixed) for _ in range(len(edges))]
-    if code == "f" and count in (2, 3, 4):
+    if code in "fd" and count in (2, 3, 4):
         for scale in [1.0] * 24 + [1.0004, 0.9996, 1.0006, 0.9994]:
             direction = [rng.gauss(0, 1) for _ in range(count)]
             lanes.append([lane * scale / math.hypot(*direction) for lane in direction])
