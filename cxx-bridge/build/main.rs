@@ -53,6 +53,8 @@ fn main() {
 
     let module = variable("GDJIT_MODULE").unwrap_or_else(|| MODULE.into());
     let abi = bindgen::builder().header_contents("abi.h", &read(&module.join("abi.h"))).allowlist_type("Gdjit.*");
+    // Clang's own `stdint.h` then serves, so a cross build needs no headers of the target.
+    let abi = abi.clang_arg("-ffreestanding");
     let abi = abi.prepend_enum_name(false).generate_comments(false).generate().expect("bindgen reads abi.h");
     write(&out.join("abi.rs"), &abi.to_string());
 
