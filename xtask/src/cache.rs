@@ -9,6 +9,10 @@ use fs4::fs_std::FileExt;
 
 use crate::progress::step;
 
+/// What builds put in the cache, which can be made again without the network.
+pub const BUILT: &[&str] = &["trees", "objects", "cargo", "cargo-checkout", "suite", "projects", "commits", "cross"];
+pub const DOWNLOADED: &[&str] = &["sources", "repositories", "downloads", "scons"];
+
 /// Exclusive use of the cache folder. The system releases the lock however the process ends.
 pub struct Cache {
     root: PathBuf,
@@ -25,8 +29,13 @@ impl Cache {
 
     /// Waits until no other run uses `folder`.
     pub fn open(folder: &Path) -> Result<Self> {
-        Self::lock(folder)
-            .with_context(|| format!("cannot use {} as the cache folder (GDJIT_CACHE moves it)", folder.display()))
+        Self::lock(folder).with_context(|| unusable(folder))
+    }
+
+    /// Does not wait for another run.
+    pub fn check_writable(folder: &Path) -> Result<()> {
+        fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).with_context(|| unusable(folder))?;
+        Ok(())
     }
 
     fn lock(folder: &Path) -> Result<Self> {
@@ -43,4 +52,8 @@ impl Cache {
     pub fn path(&self, relative: &str) -> PathBuf {
         self.root.join(relative)
     }
+}
+
+fn unusable(folder: &Path) -> String {
+    format!("cannot use {} as the cache folder (GDJIT_CACHE moves it)", folder.display())
 }

@@ -1,14 +1,22 @@
 //! File operations whose errors name the file.
 
-use std::fs;
-use std::os::unix::fs::MetadataExt;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        outcome => outcome.map(Some).with_context(|| format!("cannot read {}", path.display())),
+    }
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
@@ -31,6 +39,28 @@ pub fn write_if_changed(path: &Path, content: impl AsRef<[u8]>) -> Result<bool> 
     Ok(true)
 }
 
+/// Has `fill` write a new file that then takes the place of `path`, so that a failure loses nothing.
+pub fn replace_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+    let replace = || -> Result<()> {
+        // A link stays a link.
+        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let folder = path.parent().context("it is in no folder")?;
+        fs::create_dir_all(folder)?;
+        let mut draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;
+        fill(draft.as_file_mut())?;
+        if let Ok(present) = fs::metadata(&path) {
+            draft.as_file().set_permissions(present.permissions())?;
+        }
+        draft.persist(&path)?;
+        Ok(())
+    };
+    replace().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
+    replace_with(path, |file| Ok(file.write_all(content)?))
+}
+
 pub fn remove(path: &Path) -> Result<()> {
     let outcome = match fs::symlink_metadata(path) {
         Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
@@ -38,6 +68,17 @@ pub fn remove(path: &Path) -> Result<()> {
         Err(_) => Ok(()),
     };
     outcome.with_context(|| format!("cannot remove {}", path.display()))
+}
+
+/// Removes `path` below `root`, and the folders that this leaves empty.
+pub fn remove_and_prune(root: &Path, path: &Path) -> Result<()> {
+    remove(&root.join(path))?;
+    for folder in path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty()) {
+        if fs::remove_dir(root.join(folder)).is_err() {
+            break;
+        }
+    }
+    Ok(())
 }
 
 pub fn empty_folder(path: &Path) -> Result<()> {
@@ -53,11 +94,29 @@ pub fn create_whole(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Re
     fs::rename(&partial, folder).with_context(|| format!("cannot create {}", folder.display()))
 }
 
+/// Removes `folder` under another name, so that it too is either whole or absent.
+pub fn remove_whole(folder: &Path) -> Result<()> {
+    let partial = folder.with_file_name("partial");
+    remove(&partial)?;
+    if fs::symlink_metadata(folder).is_ok() {
+        fs::rename(folder, &partial).with_context(|| format!("cannot remove {}", folder.display()))?;
+    }
+    remove(&partial)
+}
+
 /// The files below `folder`, relative to it and sorted, without those of git and Python.
 pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    list_without(folder, |_| false)
+}
+
+/// As [`list`], and without the files and folders whose relative paths `skip` picks.
+pub fn list_without(folder: &Path, skip: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
-    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    for entry in walk.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "__pycache__") {
+    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(|entry| {
+        let name = entry.file_name();
+        name != ".git" && name != "__pycache__" && !entry.path().strip_prefix(folder).is_ok_and(&skip)
+    });
+    for entry in walk {
         let entry = entry.with_context(|| format!("cannot list {}", folder.display()))?;
         if entry.file_type().is_file() {
             files.push(entry.path().strip_prefix(folder)?.to_owned());
@@ -66,10 +125,26 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+/// A relative path as git and zip files spell it on every system.
+pub fn portable(path: &Path) -> String {
+    path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+pub fn sha256(content: impl AsRef<[u8]>) -> String {
+    format!("{:x}", Sha256::digest(content))
+}
+
 /// A cheap text that changes whenever the file is written, replaced or removed.
 pub fn stamp(path: &Path) -> String {
-    match fs::metadata(path) {
-        Ok(file) => format!("{}:{}:{}.{}", file.ino(), file.len(), file.ctime(), file.ctime_nsec()),
-        Err(_) => "absent".to_owned(),
+    let Ok(file) = fs::metadata(path) else { return "absent".to_owned() };
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        format!("{}:{}:{}.{}", file.ino(), file.len(), file.ctime(), file.ctime_nsec())
+    }
+    #[cfg(windows)]
+    {
+        use std::os::windows::fs::MetadataExt;
+        format!("{}:{}:{}", file.creation_time(), file.len(), file.last_write_time())
     }
 }

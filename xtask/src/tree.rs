@@ -7,12 +7,14 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use regex::Regex;
 use sha2::{Digest, Sha256};
 
 use crate::files;
-use crate::overlay::Overlay;
+use crate::overlay::{MODULE, Overlay};
 
 const MANIFEST: &str = ".gdjit/manifest.json";
 
@@ -30,10 +32,16 @@ impl Tree {
     /// Makes `root` hold the pristine source with `overlay` on top.
     pub fn update(root: &Path, overlay: &Overlay) -> Result<Self> {
         let pristine = &overlay.pristine;
-        let mut origins: Manifest =
-            files::list(pristine)?.into_iter().map(|path| (path.clone(), files::stamp(&pristine.join(path)))).collect();
-        origins
-            .extend(overlay.files.iter().map(|(path, bytes)| (path.clone(), format!("{:x}", Sha256::digest(bytes)))));
+        let mut origins: Manifest = files::list_without(pristine, is_build_product)?
+            .into_iter()
+            .map(|path| (path.clone(), files::stamp(&pristine.join(path))))
+            .collect();
+        for (path, content) in &overlay.files {
+            match content {
+                Some(bytes) => origins.insert(path.clone(), files::sha256(bytes)),
+                None => origins.remove(path),
+            };
+        }
 
         let mut manifest = load(root);
         // New files are entered before they are written, or an interruption could leave strays.
@@ -46,7 +54,7 @@ impl Tree {
 
         let mut changed = 0;
         for (path, _) in manifest.iter().filter(|(path, _)| !origins.contains_key(*path)) {
-            files::remove(&root.join(path))?;
+            files::remove_and_prune(root, path)?;
             changed += 1;
         }
         manifest.retain(|path, _| origins.contains_key(path));
@@ -55,10 +63,7 @@ impl Tree {
         for ((path, recorded), origin) in manifest.iter_mut().zip(origins.values()) {
             let copy = root.join(path);
             if *recorded != format!("{origin} {}", files::stamp(&copy)) {
-                changed += usize::from(match overlay.files.get(path) {
-                    Some(content) => files::write_if_changed(&copy, content)?,
-                    None => files::write_if_changed(&copy, files::read(&pristine.join(path))?)?,
-                });
+                changed += usize::from(files::write_if_changed(&copy, overlay.existing(path)?)?);
                 *recorded = format!("{origin} {}", files::stamp(&copy));
             }
             fingerprint.update(recorded.rsplit(' ').next().unwrap_or_default());
@@ -68,14 +73,21 @@ impl Tree {
     }
 }
 
+/// Whether SCons has made this, in a checkout where someone builds.
+pub fn is_build_product(path: &Path) -> bool {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^\.(scons|scu$)|\.gen\.|\.(editor|template_debug|template_release)\..*\.(o|os|obj)$").unwrap()
+    });
+    path == Path::new("bin")
+        || path.strip_prefix(MODULE).is_ok_and(|rest| rest == Path::new("gen") || rest == Path::new("compiler/target"))
+        || path.file_name().is_some_and(|name| NAME.is_match(&name.to_string_lossy()))
+}
+
 /// Without a manifest every file is compared, which is slower and just as right.
 fn load(root: &Path) -> Manifest {
     fs::read(root.join(MANIFEST)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
 }
 
 fn save(root: &Path, manifest: &Manifest) -> Result<()> {
-    let path = root.join(MANIFEST);
-    let draft = path.with_extension("partial");
-    files::write_if_changed(&draft, serde_json::to_vec(manifest)?)?;
-    fs::rename(draft, &path).with_context(|| format!("cannot write {}", path.display()))
+    files::replace(&root.join(MANIFEST), &serde_json::to_vec(manifest)?)
 }

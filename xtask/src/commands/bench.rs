@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::engine::{self, Engine, Flavor, PatchArgs, Target};
+use crate::engine::{self, Custom, Engine, Flavor, PatchArgs, Target};
+use crate::prerequisites::PYTHON_PROGRAM;
 use crate::progress::step;
 use crate::{Cache, Project, prerequisites, source};
 
@@ -14,28 +15,32 @@ pub struct Args {
     /// The headless build to measure
     #[arg(long, default_value = "template_release")]
     target: Target,
+    /// An option for SCons, such as `production=yes`; may be given several times
+    #[arg(long, value_name = "OPTION", allow_hyphen_values = true)]
+    scons: Vec<String>,
     #[command(flatten)]
     patches: PatchArgs,
     #[command(flatten)]
     source: source::Args,
     /// Arguments for benchmarks/compare.py, such as `--group kernel` or `--only mandelbrot`
-    #[arg(last = true)]
+    #[arg(last = true, help_heading = "Arguments")]
     compare: Vec<OsString>,
 }
 
 pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
+    let custom = Custom::parse(&args.scons, args.source.godot_dir())?;
     let source = args.source.select(project, cache)?;
     let flavor = Flavor::headless(args.patches.select());
     prerequisites::ensure(&[flavor.needs(&source), vec![prerequisites::LUAJIT]].concat())?;
-    let build = |flavor| Engine::prepare(project, cache, &source, flavor)?.build_one(args.target);
-    let (stock, patched) = (build(Flavor::STOCK_HEADLESS)?, build(flavor)?);
+    let build = |flavor| Engine::prepare(project, cache, &source, flavor)?.build_with(args.target, &custom);
+    let (stock, patched) = (build(Flavor::STOCK_HEADLESS)?.binary, build(flavor)?.binary);
 
     step!("Running the benchmarks");
     let sh = Shell::new()?;
     let (script, extra) = (project.path("benchmarks/compare.py"), &args.compare);
-    let compare = cmd!(sh, "python3 {script} --godot {patched} --baseline {stock} --twins {extra...}");
+    let compare = cmd!(sh, "{PYTHON_PROGRAM} {script} --godot {patched} --baseline {stock} --twins {extra...}");
     let status =
-        std::process::Command::from(engine::without_switches(compare)).status().context("cannot run python3")?;
+        std::process::Command::from(engine::without_switches(compare)).status().context("cannot run Python")?;
     ensure!(status.success(), "benchmarks/compare.py failed ({status})");
     Ok(())
 }

@@ -2,5 +2,11 @@
 
 pub mod bench;
 pub mod build_godot;
+pub mod clean;
+pub mod compare;
+pub mod dist;
+pub mod doctor;
+pub mod package;
+pub mod patch;
 pub mod test;
 pub mod tree;

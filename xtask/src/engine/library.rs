@@ -1,46 +1,44 @@
-//! The Rust static library, and the files that its build script generates for the C++ module.
+//! The Rust library's side of a build. The module's SCsub runs Cargo; this gives it the project and the cache.
 
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::{env, fs};
 
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use super::MODULE;
-use crate::progress::step;
-use crate::{Cache, Project, files};
+use crate::project::CRATES;
+use crate::{Cache, Project, files, network};
 
-/// Puts the library where the module's SCsub finds it, and gives a stamp of all that is there.
-pub fn build(project: &Project, cache: &Cache, tree: &Path) -> Result<String> {
-    step!("Building the Rust library");
+/// Gives the variables for SCons, and a text that changes whenever the library's inputs do.
+pub fn prepare(project: &Project, cache: &Cache) -> Result<(Vec<(String, OsString)>, String)> {
     let sh = Shell::new()?;
     sh.change_dir(project.root());
     let target_dir = cache.path("cargo");
-    sh.set_var("CARGO_TARGET_DIR", &target_dir);
-    let generated = tree.join(MODULE).join("gen");
-    let drift = generated.join("drift.txt");
+    let mut variables = vec![
+        ("GDJIT_COMPILER".to_owned(), project.root().into()),
+        ("CARGO_TARGET_DIR".to_owned(), (&target_dir).into()),
+    ];
+    variables.extend(network::cargo_variable().map(|(name, value)| (name.to_owned(), value.into())));
 
-    // Cargo goes by relative paths and file times, so it takes another checkout's output for this
-    // one's. Nor does it know that the build script's output is gone.
+    // Cargo goes by relative paths and file times, so it takes another checkout's output for this one's.
     let last_checkout = cache.path("cargo-checkout");
-    let checkout = project.root().as_os_str().as_bytes();
-    if target_dir.exists() && !(files::holds(&last_checkout, checkout) && drift.exists()) {
-        cmd!(sh, "cargo clean --quiet --release -p cxx-bridge -p jit-core -p ssa-backend").quiet().run()?;
+    let checkout = project.root().as_os_str().as_encoded_bytes();
+    if target_dir.exists() && !files::holds(&last_checkout, checkout) {
+        let folders = fs::read_dir(&target_dir)?.flatten().filter(|entry| entry.path().join("release").is_dir());
+        let triples = folders.map(|entry| Some(format!("--target={}", entry.file_name().display())));
+        let packages = &CRATES.map(|name| format!("--package={name}"));
+        for triple in triples.chain([None]) {
+            let clean = cmd!(sh, "cargo clean --quiet --release {packages...} {triple...}");
+            clean.envs(variables.iter().cloned()).quiet().run()?;
+        }
     }
     files::write_if_changed(&last_checkout, checkout)?;
 
-    sh.create_dir(&generated)?;
-    let cargo = cmd!(sh, "cargo build --release -p cxx-bridge");
-    cargo.env("GDJIT_GODOT_TREE", tree).env("GDJIT_BRIDGE_OUT", &generated).quiet().run()?;
-    let library = files::read(&target_dir.join("release/libcxx_bridge.a"))?;
-    files::write_if_changed(&generated.join("libgdjit.a"), library)?;
-
-    let drifted = files::read_text(&drift)?;
-    if !drifted.trim().is_empty() {
-        step!(
-            "Notice: these engine functions differ from the versions that the JIT inlines, so it calls them instead:"
-        );
-        drifted.lines().for_each(|function| eprintln!("    {function}"));
-    }
-    Ok(files::list(&generated)?.iter().map(|path| files::stamp(&generated.join(path))).collect())
+    let mut inputs = cmd!(sh, "rustc --version").read()?;
+    inputs.extend(project.compiler_files()?.iter().map(|path| files::stamp(&project.path(path))));
+    let sways_the_build = |name: &str| name.starts_with("CARGO_PROFILE_") || name.ends_with("RUSTFLAGS");
+    let settings = env::vars_os().filter(|(name, _)| sways_the_build(&name.to_string_lossy()));
+    inputs += &format!("{:?}", settings.collect::<BTreeMap<_, _>>());
+    Ok((variables, files::sha256(inputs)))
 }

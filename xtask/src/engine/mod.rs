@@ -1,5 +1,7 @@
 //! From a source to an engine binary.
 
+mod built;
+mod custom;
 mod library;
 mod options;
 mod scons;
@@ -10,14 +12,16 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 use xshell::{Cmd, Shell};
 
-use crate::overlay::Overlay;
+pub use self::built::Built;
+pub use self::custom::Custom;
+pub use self::options::HOST_PLATFORM;
+use crate::overlay::MODULE;
+use crate::patch::{FAST_PATHS, HOOKS, Series};
 use crate::prerequisites::{self, Need};
 use crate::progress::step;
-use crate::source::Source;
+use crate::source::{Origin, Source};
 use crate::tree::Tree;
 use crate::{Cache, Project};
-
-const MODULE: &str = "modules/gdscript/jit";
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 #[value(rename_all = "snake_case")]
@@ -48,6 +52,15 @@ pub enum Patches {
 impl Patches {
     pub fn has_jit(self) -> bool {
         self != Self::Stock
+    }
+
+    pub fn series(self, project: &Project) -> Result<Series> {
+        let folders: &[&str] = match self {
+            Self::Stock => &[],
+            Self::JitOnly => &[HOOKS],
+            Self::JitAndFastPaths => &[HOOKS, FAST_PATHS],
+        };
+        Series::read(project, folders)
     }
 
     fn name(self) -> &'static str {
@@ -89,12 +102,27 @@ impl Flavor {
 
     /// All that building this flavour of `source` needs from the system.
     pub fn needs(self, source: &Source) -> Vec<Need> {
-        let mut needs = vec![prerequisites::COMPILER, prerequisites::PKG_CONFIG, prerequisites::PYTHON];
-        if self.patches.has_jit() {
-            needs.push(prerequisites::LIBCLANG);
+        self.needs_of(&source.origin)
+    }
+
+    pub fn common_needs(self) -> Vec<Need> {
+        let mut needs = vec![prerequisites::PYTHON];
+        // On other systems SCons finds the compiler, of which there are several kinds.
+        if HOST_PLATFORM == "linuxbsd" {
+            needs.extend([prerequisites::COMPILER, prerequisites::PKG_CONFIG]);
         }
-        if source.is_repack() {
+        if self.patches.has_jit() {
+            needs.extend([prerequisites::RUST, prerequisites::LIBCLANG]);
+        }
+        needs
+    }
+
+    pub fn needs_of(self, origin: &Origin) -> Vec<Need> {
+        let mut needs = self.common_needs();
+        if matches!(origin, Origin::Debian(_)) {
             needs.push(prerequisites::XZ);
+        }
+        if origin.is_repack() {
             needs.extend(options::system_libraries(self.headless).filter_map(|library| library.need));
         }
         needs
@@ -117,19 +145,11 @@ impl<'a> Engine<'a> {
         let patches = flavor.patches.name();
         let name = format!("{}-{patches}-{}", source.name(), if flavor.headless { "headless" } else { "windowed" });
         step!("Preparing the tree {name}");
-        let mut overlay = Overlay::on(&source.fetch(cache)?);
-        if source.is_repack() {
-            overlay.mend_repack()?;
-        }
+        let mut overlay = source.overlay(cache)?;
         overlay.add_folder(&project.path("tests/engine-suite/gdscript_suite"), "modules/gdscript_suite")?;
         if flavor.patches.has_jit() {
-            overlay.apply_series(&project.path("patches/hooks"))?;
+            overlay.apply_series(&flavor.patches.series(project)?, &|| source.reference(project, cache))?;
             overlay.add_folder(&project.path("patches/module"), MODULE)?;
-        }
-        if flavor.patches == Patches::JitAndFastPaths {
-            overlay
-                .apply_series(&project.path("patches/fast-paths"))
-                .context("--no-fast-paths leaves this series out")?;
         }
         let tree = Tree::update(&cache.path("trees").join(&name), &overlay)
             .with_context(|| format!("cannot update the tree {name}"))?;
@@ -143,24 +163,29 @@ impl<'a> Engine<'a> {
         &self.tree.root
     }
 
+    /// Builds with the default options, and gives the binary's path.
     pub fn build_one(&self, target: Target) -> Result<PathBuf> {
-        Ok(self.build(&[target])?.remove(0))
+        Ok(self.build_with(target, &Custom::default())?.binary)
     }
 
-    /// Gives the path of each target's binary.
-    pub fn build(&self, targets: &[Target]) -> Result<Vec<PathBuf>> {
-        let mut inputs = self.tree.fingerprint.clone();
-        if self.flavor.patches.has_jit() {
-            inputs +=
-                &library::build(self.project, self.cache, self.root()).context("cannot build the Rust library")?;
+    pub fn build_with(&self, target: Target, custom: &Custom) -> Result<Built> {
+        step!("Building {} of {}", target.name(), self.name);
+        let is_repack = self.source.origin.is_repack();
+        if is_repack && !self.flavor.headless {
+            step!(
+                "Notice: Debian's source lacks some libraries, so these are off: {}",
+                options::lost_to_repack(custom)
+            );
         }
-        let build = |&target: &Target| {
-            step!("Building {} of {}", target.name(), self.name);
-            let options = options::for_build(self.source.is_repack(), self.flavor.headless, target);
-            scons::build(self.cache, self.root(), target, &options, &inputs)
-                .with_context(|| format!("cannot build {} in {}", target.name(), self.root().display()))
-        };
-        targets.iter().map(build).collect()
+        let (mut custom, mut inputs) = (custom.clone(), self.tree.fingerprint.clone());
+        if self.flavor.patches.has_jit() {
+            let (variables, library) = library::prepare(self.project, self.cache)?;
+            custom.variables.splice(..0, variables);
+            inputs += &library;
+        }
+        let defaults = options::for_build(is_repack, self.flavor.headless, target);
+        scons::build(self.cache, self.root(), target, defaults, &custom, &inputs)
+            .with_context(|| format!("cannot build {} in {}", target.name(), self.root().display()))
     }
 }
 

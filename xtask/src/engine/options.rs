@@ -1,8 +1,15 @@
 //! The SCons options of each build. Changing one can recompile the whole engine.
 
-use super::Target;
+use super::{Custom, Target};
 use crate::prerequisites::Need;
 use crate::prerequisites::Probe::{Header, PkgConfig};
+
+/// Godot's name for this system.
+pub const HOST_PLATFORM: &str = match (cfg!(windows), cfg!(target_os = "macos")) {
+    (true, _) => "windows",
+    (_, true) => "macos",
+    _ => "linuxbsd",
+};
 
 /// A library that Debian's repack leaves out of `thirdparty/`.
 pub struct SystemLibrary {
@@ -41,6 +48,9 @@ const WINDOWED_LIBRARIES: &[SystemLibrary] = &[
 /// Their libraries are missing from the repack, and too old or not to be found in Debian 12.
 const MODULES_LOST_TO_REPACK: &[&str] = &["raycast", "openxr", "jpg", "websocket", "navigation_3d"];
 
+const FEATURES_LOST_TO_REPACK: &[(&str, &str)] =
+    &[("wayland", "Wayland"), ("sdl", "SDL (game controllers)"), ("static_icu_data", "built-in ICU data")];
+
 /// What the engine's test scripts and the benchmarks use.
 const HEADLESS_MODULES: &[&str] = &[
     "gdscript",
@@ -77,7 +87,8 @@ pub fn system_libraries(headless: bool) -> impl Iterator<Item = &'static SystemL
 
 pub fn for_build(repack: bool, headless: bool, target: Target) -> Vec<String> {
     // Templates refuse `--path` unless path overrides are on.
-    let mut options = ["platform=linuxbsd", "scu_build=yes", "disable_path_overrides=no"].map(String::from).to_vec();
+    let mut options =
+        vec![format!("platform={HOST_PLATFORM}"), "scu_build=yes".into(), "disable_path_overrides=no".into()];
     options.push(format!("target={}", target.name()));
     if repack {
         options.extend(system_libraries(headless).map(|library| format!("builtin_{}=no", library.name)));
@@ -89,9 +100,18 @@ pub fn for_build(repack: bool, headless: bool, target: Target) -> Vec<String> {
         options.extend(DRIVERS.iter().map(|name| format!("{name}=no")));
     } else if repack {
         options.extend(MODULES_LOST_TO_REPACK.iter().map(|name| format!("module_{name}_enabled=no")));
-        options.extend(["wayland=no", "sdl=no", "static_icu_data=no"].map(String::from));
+        options.extend(FEATURES_LOST_TO_REPACK.iter().map(|(name, _)| format!("{name}=no")));
     }
     options
+}
+
+/// What a windowed build of the repack lacks, unless the user turns it on.
+pub fn lost_to_repack(custom: &Custom) -> String {
+    let modules =
+        MODULES_LOST_TO_REPACK.iter().filter(|name| custom.value(&format!("module_{name}_enabled")).is_none());
+    let features = FEATURES_LOST_TO_REPACK.iter().filter(|(name, _)| custom.value(name).is_none());
+    let names = modules.map(|name| format!("module {name}")).chain(features.map(|(_, what)| (*what).to_owned()));
+    names.collect::<Vec<_>>().join(", ")
 }
 
 #[cfg(test)]
@@ -101,7 +121,7 @@ mod tests {
     #[test]
     fn a_windowed_build_of_upstream_keeps_every_module_and_library() {
         let options = for_build(false, false, Target::Editor);
-        assert_eq!(options, ["platform=linuxbsd", "scu_build=yes", "disable_path_overrides=no", "target=editor"]);
+        assert_eq!(options[1..], ["scu_build=yes", "disable_path_overrides=no", "target=editor"]);
     }
 
     #[test]

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use regex::Regex;
-use sha2::{Digest, Sha256};
 use xshell::{Shell, cmd};
 
 use crate::progress::step;
-use crate::{Cache, files, prerequisites};
+use crate::{Cache, files, network, prerequisites};
 
 const SUITE: &str = "forky";
 const MIRROR_VARIABLE: &str = "GDJIT_DEBIAN_MIRROR";
 
+#[derive(Clone)]
 pub struct Debian {
     /// The version without Debian's revision, which does not affect the archive.
     pub version: String,
@@ -31,15 +31,12 @@ impl Debian {
         }
     }
 
-    pub(super) fn fetch(&self, cache: &Cache) -> Result<PathBuf> {
-        let folder = cache.path("sources").join(format!("debian-{}", self.version));
-        if folder.exists() {
-            return Ok(folder);
-        }
+    pub(super) fn fetch(&self, cache: &Cache, folder: &Path) -> Result<()> {
+        network::allow(format_args!("Godot {}", self.version))?;
         let sh = Shell::new()?;
         let downloads = cache.path("downloads/apt");
         let archive = self.download(&sh, &downloads)?;
-        let found = format!("{:x}", Sha256::digest(files::read(&archive)?));
+        let found = files::sha256(files::read(&archive)?);
         ensure!(
             found == self.sha256,
             "checksum mismatch: {} has SHA-256 {found}, not {}. Run this again, or name another mirror in \
@@ -49,11 +46,10 @@ impl Debian {
         );
 
         step!("Unpacking Godot {}", self.version);
-        files::create_whole(&folder, |partial| {
+        files::create_whole(folder, |partial| {
             Ok(cmd!(sh, "tar -x --no-same-owner --strip-components 1 -f {archive} -C {partial}").quiet().run()?)
         })?;
-        files::remove(&downloads)?;
-        Ok(folder)
+        files::remove(&downloads)
     }
 
     /// Runs apt with all its state in `folder`, so that the machine's set-up is untouched.

@@ -1,107 +1,163 @@
-//! Choosing and fetching a pristine copy of Godot.
+//! Choosing and fetching the Godot that gdjit goes into.
 
 pub mod debian;
-pub mod upstream;
+mod origin;
+mod repository;
+pub mod version;
 
-use std::path::PathBuf;
+use std::path::{self, Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use clap::ValueEnum;
+use anyhow::{Context, Result, bail, ensure};
 
 use self::debian::Debian;
-use self::upstream::Upstream;
-use crate::prerequisites;
-use crate::progress::step;
-use crate::{Cache, Project, files};
+pub use self::origin::{Choice, Origin};
+use self::repository::Repository;
+use crate::overlay::Overlay;
+use crate::patch::Patch;
+use crate::{Cache, Project, checkout};
 
 pub const SUBMODULE: &str = "godot-submodule";
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Choice {
-    /// `godot-submodule/` if it is checked out, else the pinned commit of Godot's repository
-    Upstream,
-    /// Debian's source package
-    Debian,
-}
+/// Godot 4.6.3. The gitlink says the same, but an archive of this project has no gitlink.
+pub const COMMIT: &str = "35e80b3a8822a9df9be390814b62f44c0a9c69e8";
 
 #[derive(clap::Args)]
 #[group(id = "source-options")]
+#[command(next_help_heading = "Source")]
 pub struct Args {
-    /// Where Godot comes from [default: upstream, or debian where that cannot be reached]
+    /// Where Godot 4.6.3 comes from [default: upstream, or debian where that cannot be reached]
     #[arg(long)]
     source: Option<Choice>,
+    /// Use this tag, branch or commit of the repository
+    #[arg(long = "ref", value_name = "REF", conflicts_with = "pr")]
+    name: Option<String>,
+    /// Use the head of this pull request
+    #[arg(long, value_name = "N")]
+    pr: Option<u32>,
+    /// The repository of --ref and --pr; alone, its default branch [default: Godot's]
+    #[arg(long, value_name = "URL")]
+    repo: Option<String>,
+    /// Use this checkout of Godot, with its uncommitted work
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["name", "pr", "repo"])]
+    godot_dir: Option<PathBuf>,
+    /// Apply this git patch to Godot first; may be given several times
+    #[arg(long = "extra-patch", value_name = "FILE")]
+    extra_patches: Vec<PathBuf>,
 }
 
 impl Args {
     pub fn select(&self, project: &Project, cache: &Cache) -> Result<Source> {
-        Source::select(self.source, project, cache, upstream::COMMIT)
+        let read = |path: &PathBuf| Patch::read(path, &path.file_name().unwrap_or_default().to_string_lossy());
+        let extra_patches = self.extra_patches.iter().map(read).collect::<Result<_>>()?;
+        let (origin, title) = if let Some(folder) = &self.godot_dir {
+            ensure!(folder.is_dir(), "--godot-dir: there is no folder {}", folder.display());
+            version::check(folder, &folder.display().to_string())?;
+            (Origin::Checkout(path::absolute(folder)?), "the checkout".to_owned())
+        } else if let Some((name, title)) = self.wanted_ref() {
+            let repository = self.repo.as_deref().map_or_else(|| Repository::upstream(project), Repository::at)?;
+            let id = repository.fetch(cache, &name).with_context(|| format!("cannot get {title}"))?;
+            let title = format!("{title} ({})", &id[..10]);
+            (Origin::commit(cache, repository, id, &title)?, title)
+        } else {
+            let origin = Origin::select(self.source, project, cache, COMMIT)?;
+            let title = if matches!(origin, Origin::Submodule(_)) { SUBMODULE } else { version::TESTED };
+            (origin, title.to_owned())
+        };
+        Ok(Source { origin, title, extra_patches, choice: self.source, is_base: false })
+    }
+
+    /// The name to fetch, and that to show.
+    fn wanted_ref(&self) -> Option<(String, String)> {
+        match (self.pr, &self.name) {
+            (Some(number), _) => Some((format!("refs/pull/{number}/head"), format!("pull request {number}"))),
+            (None, Some(name)) => Some((name.clone(), name.clone())),
+            (None, None) => self.repo.as_ref().map(|_| ("HEAD".to_owned(), "the default branch".to_owned())),
+        }
+    }
+
+    pub fn has_extra_patches(&self) -> bool {
+        !self.extra_patches.is_empty()
+    }
+
+    pub fn names_a_change(&self) -> bool {
+        self.wanted_ref().is_some() || self.has_extra_patches()
+    }
+
+    pub fn godot_dir(&self) -> Option<&Path> {
+        self.godot_dir.as_deref()
     }
 }
 
-pub enum Source {
-    /// Read as it is, uncommitted edits included, and never written.
-    Submodule(PathBuf),
-    Upstream(Upstream),
-    Debian(Debian),
+/// An origin with the user's patches.
+pub struct Source {
+    pub origin: Origin,
+    title: String,
+    extra_patches: Vec<Patch>,
+    choice: Option<Choice>,
+    /// The base of a comparison has trees of its own, so that both engines exist at once.
+    is_base: bool,
 }
 
 impl Source {
-    /// Decides without downloading, so that missing prerequisites are found before any long wait.
-    pub fn select(choice: Option<Choice>, project: &Project, cache: &Cache, commit: &str) -> Result<Self> {
-        let debian = Self::Debian(Debian::pinned());
-        if let Some(Choice::Debian) = choice {
-            return Ok(debian);
-        }
-        if project.path(SUBMODULE).join("SConstruct").exists() {
-            return Ok(Self::Submodule(project.path(SUBMODULE)));
-        }
-        let upstream = Upstream::of(project, commit)?;
-        if upstream.folder(cache).exists() {
-            return Ok(Self::Upstream(upstream));
-        }
-        // Remembering the fall-back spares every later build a time-out, and a switch to a cold tree.
-        let unreachable = cache.path("sources/unreachable");
-        if choice.is_none() && files::holds(&unreachable, &upstream.url) {
-            step!("Using Debian's source package, as before (--source upstream tries {} again)", upstream.url);
-            return Ok(debian);
-        }
-        prerequisites::ensure(&[prerequisites::GIT])?;
-        match upstream.reach() {
-            Ok(()) => Ok(Self::Upstream(upstream)),
-            Err(error) if choice.is_some() => Err(error.context("no upstream source (--source debian needs none)")),
-            Err(error) => {
-                step!("Using Debian's source package: {error:#}");
-                files::write_if_changed(&unreachable, &upstream.url)?;
-                Ok(debian)
-            }
-        }
-    }
-
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Submodule(_) => "submodule",
-            Self::Upstream(_) => "upstream",
-            Self::Debian(_) => "debian",
-        }
-    }
-
-    /// Whether third-party libraries have been taken out, so that the system must supply them.
-    pub fn is_repack(&self) -> bool {
-        matches!(self, Self::Debian(_))
-    }
-
-    /// The folder of the pristine source, downloaded if need be.
-    pub fn fetch(&self, cache: &Cache) -> Result<PathBuf> {
-        let folder = match self {
-            Self::Submodule(folder) => folder.clone(),
-            Self::Upstream(upstream) => upstream.fetch(cache).context("cannot get Godot from its repository")?,
-            Self::Debian(debian) => debian.fetch(cache).context("cannot get Debian's source package of Godot")?,
+    /// The start of its trees' names.
+    pub fn name(&self) -> String {
+        let role = match (self.is_base, self.extra_patches.is_empty()) {
+            (true, _) => "-base",
+            (false, false) => "-extra",
+            (false, true) => "",
         };
-        ensure!(
-            folder.join("modules/gdscript").is_dir(),
-            "{} is not Godot: it lacks modules/gdscript",
-            folder.display()
-        );
-        Ok(folder)
+        format!("{}{role}", self.origin.name())
+    }
+
+    /// What it is, for people. It names no path and no URL.
+    pub fn title(&self) -> String {
+        self.extra_patches.iter().fold(self.title.clone(), |title, patch| format!("{title} + {}", patch.name))
+    }
+
+    /// What this source is a change to: itself without the extra patches, or where it left the branch `base`.
+    pub fn base(&self, cache: &Cache, base: Option<&str>) -> Result<Self> {
+        let mut source = Self {
+            origin: self.origin.clone(),
+            title: self.title.clone(),
+            extra_patches: Vec::new(),
+            choice: self.choice,
+            is_base: false,
+        };
+        match (&self.origin, base) {
+            (_, None) if !self.extra_patches.is_empty() => {}
+            (Origin::Commit { repository, id, .. }, _) => {
+                let name = base.unwrap_or("HEAD");
+                let common = repository.fork_point(cache, id, name)?;
+                ensure!(
+                    common != *id || !self.extra_patches.is_empty(),
+                    "{} is part of `{name}` already; name an older commit with --base",
+                    self.title
+                );
+                source.title = format!("commit {}", &common[..10]);
+                source.origin = Origin::commit(cache, repository.clone(), common, "the base")?;
+                source.is_base = true;
+            }
+            _ => bail!("--base needs --pr or --ref"),
+        }
+        Ok(source)
+    }
+
+    /// Fetches the source, and gives it as it is before gdjit's patches.
+    pub fn overlay(&self, cache: &Cache) -> Result<Overlay> {
+        let mut overlay = checkout::without_jit(&self.origin.fetch(cache)?)?;
+        for patch in &self.extra_patches {
+            overlay
+                .apply_patch(patch)
+                .map_err(|error| anyhow::anyhow!("{error:#}. Name the version that it was made for with --ref"))?;
+        }
+        if self.origin.is_repack() {
+            overlay.mend_repack()?;
+        }
+        Ok(overlay)
+    }
+
+    /// The folder of the release that the patches were made for, which is the base of three-way merges.
+    pub fn reference(&self, project: &Project, cache: &Cache) -> Result<PathBuf> {
+        let debian = Origin::Debian(Debian::pinned()).folder(cache);
+        if debian.exists() { Ok(debian) } else { Origin::release(self.choice, project, cache, COMMIT)?.fetch(cache) }
     }
 }

@@ -26,7 +26,7 @@ fn run(content: Option<&str>, flags: &[&str]) -> Result<String, String> {
     if let Some(content) = content {
         fixture.write("report.json", content);
     }
-    let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gdjit"));
     command.arg("report").arg(fixture.path("report.json")).args(flags).env("GDJIT_CACHE", fixture.path("cache"));
     let output = command.output().unwrap();
     assert!(!fixture.path("cache").exists(), "a report needs no cache, whose lock a build may hold");

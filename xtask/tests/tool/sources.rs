@@ -4,30 +4,22 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
-use git2::{IndexAddOption, Repository, Signature};
+use git2::Repository;
 use sha2::{Digest, Sha256};
 use xshell::{Shell, cmd};
 use xtask::prerequisites::on_path;
 use xtask::source::debian::Debian;
-use xtask::source::{Choice, SUBMODULE, Source, upstream};
+use xtask::source::{COMMIT, Choice, Origin, SUBMODULE};
 
 use crate::fixture::{Fixture, VM, VM_SOURCE, assert_fails_with};
 
 /// Makes the upstream repository, and gives a commit that is no longer its newest.
 fn publish_upstream(fixture: &Fixture) -> String {
-    let repository = Repository::init(fixture.path("upstream")).unwrap();
-    let author = Signature::now("Test", "test@example.com").unwrap();
-    let commit = |parents: &[&git2::Commit]| {
-        let mut index = repository.index().unwrap();
-        index.add_all(["*"], IndexAddOption::DEFAULT, None).unwrap();
-        let tree = repository.find_tree(index.write_tree().unwrap()).unwrap();
-        repository.commit(Some("HEAD"), &author, &author, "Change", &tree, parents).unwrap()
-    };
     fixture.write_godot("upstream");
-    let pinned = commit(&[]);
+    let pinned = fixture.commit("upstream");
     fixture.write(&format!("upstream/{VM}"), "newer\n");
-    commit(&[&repository.find_commit(pinned).unwrap()]);
-    pinned.to_string()
+    fixture.commit("upstream");
+    pinned
 }
 
 fn publish_mirror(fixture: &Fixture) -> Debian {
@@ -46,11 +38,11 @@ fn publish_mirror(fixture: &Fixture) -> Debian {
     Debian { version: "1.0".to_owned(), sha256, mirror: Some(mirror) }
 }
 
-fn select(fixture: &Fixture, choice: Option<Choice>, commit: &str) -> Result<Source> {
-    Source::select(choice, &fixture.project(), &fixture.cache(), commit)
+fn select(fixture: &Fixture, choice: Option<Choice>, commit: &str) -> Result<Origin> {
+    Origin::select(choice, &fixture.project(), &fixture.cache(), commit)
 }
 
-fn fetched_vm(fixture: &Fixture, source: &Source) -> Result<String> {
+fn fetched_vm(fixture: &Fixture, source: &Origin) -> Result<String> {
     Ok(fs::read_to_string(source.fetch(&fixture.cache())?.join(VM))?)
 }
 
@@ -70,7 +62,9 @@ fn upstream_gives_the_pinned_commit_and_is_then_no_longer_needed() {
 fn an_interrupted_clone_is_mended() {
     let fixture = Fixture::new();
     let commit = publish_upstream(&fixture);
-    fixture.write("cache/downloads/git/shallow.lock", "");
+    assert_fails_with(fetched_vm(&fixture, &select(&fixture, None, COMMIT).unwrap()), &[COMMIT]);
+    let store = fs::read_dir(fixture.path("cache/repositories")).unwrap().next().unwrap().unwrap();
+    fs::write(store.path().join("shallow.lock"), "").unwrap();
     fixture.write("cache/sources/partial/stray", "");
     let folder = select(&fixture, None, &commit).unwrap().fetch(&fixture.cache()).unwrap();
     assert_eq!(fs::read_to_string(folder.join(VM)).unwrap(), VM_SOURCE);
@@ -81,7 +75,7 @@ fn an_interrupted_clone_is_mended() {
 fn a_commit_that_upstream_lacks_is_named() {
     let fixture = Fixture::new();
     publish_upstream(&fixture);
-    assert_fails_with(fetched_vm(&fixture, &select(&fixture, None, upstream::COMMIT).unwrap()), &[upstream::COMMIT]);
+    assert_fails_with(fetched_vm(&fixture, &select(&fixture, None, COMMIT).unwrap()), &[COMMIT]);
 }
 
 #[test]
@@ -97,8 +91,8 @@ fn a_checked_out_submodule_comes_first_unless_debian_is_named() {
 #[test]
 fn debian_stands_in_for_an_unreachable_upstream_until_upstream_is_named() {
     let fixture = Fixture::new();
-    assert_eq!(select(&fixture, None, upstream::COMMIT).unwrap().name(), "debian");
-    assert_fails_with(select(&fixture, Some(Choice::Upstream), upstream::COMMIT), &["cannot reach", "--source debian"]);
+    assert_eq!(select(&fixture, None, COMMIT).unwrap().name(), "debian");
+    assert_fails_with(select(&fixture, Some(Choice::Upstream), COMMIT), &["cannot reach", "--source debian"]);
 
     let commit = publish_upstream(&fixture);
     assert_eq!(select(&fixture, None, &commit).unwrap().name(), "debian");
@@ -109,7 +103,7 @@ fn debian_stands_in_for_an_unreachable_upstream_until_upstream_is_named() {
 #[test]
 fn an_interrupted_download_is_mended() {
     let fixture = Fixture::new();
-    let source = Source::Debian(publish_mirror(&fixture));
+    let source = Origin::Debian(publish_mirror(&fixture));
     fixture.write("cache/downloads/apt/godot_1.0.orig.tar.xz", "half an archive");
     fixture.write(&format!("cache/sources/partial/{VM}"), "ent");
     let fetched = fetched_vm(&fixture, &source);
@@ -123,7 +117,7 @@ fn an_interrupted_download_is_mended() {
 #[test]
 fn an_archive_with_another_checksum_is_not_unpacked() {
     let fixture = Fixture::new();
-    let source = Source::Debian(Debian { sha256: "0".repeat(64), ..publish_mirror(&fixture) });
+    let source = Origin::Debian(Debian { sha256: "0".repeat(64), ..publish_mirror(&fixture) });
     let cause = if on_path("apt-get") { "checksum mismatch" } else { "no apt-get" };
     assert_fails_with(fetched_vm(&fixture, &source), &[cause]);
     assert!(!fixture.path("cache/sources").exists());
@@ -132,7 +126,7 @@ fn an_archive_with_another_checksum_is_not_unpacked() {
 #[test]
 fn a_mirror_that_has_moved_on_to_another_version_says_so() {
     let fixture = Fixture::new();
-    let source = Source::Debian(Debian { version: "0.9".to_owned(), ..publish_mirror(&fixture) });
+    let source = Origin::Debian(Debian { version: "0.9".to_owned(), ..publish_mirror(&fixture) });
     assert_fails_with(fetched_vm(&fixture, &source), &["--source upstream"]);
 }
 
@@ -141,5 +135,5 @@ fn the_gitlink_is_the_pinned_commit() {
     // An archive of the project has no repository, and so no gitlink to disagree.
     let Ok(repository) = Repository::open(Path::new(env!("CARGO_MANIFEST_DIR")).join("..")) else { return };
     let gitlink = repository.index().unwrap().get_path(Path::new(SUBMODULE), 0).unwrap();
-    assert_eq!(gitlink.id.to_string(), upstream::COMMIT);
+    assert_eq!(gitlink.id.to_string(), COMMIT);
 }

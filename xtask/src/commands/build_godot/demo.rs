@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
 use xshell::Shell;
 
+use crate::engine::Built;
 use crate::progress::step;
 use crate::report::Report;
 use crate::{engine, process};
@@ -18,7 +19,16 @@ struct Run {
     milliseconds: f64,
 }
 
-pub fn show(binary: &Path, patched: bool) -> Result<()> {
+pub fn show(built: &Built, patched: bool) -> Result<()> {
+    if !built.runs_here() || !built.runs_any_project {
+        step!("This build cannot run a loose script on this machine, so there is no demo");
+        return Ok(());
+    }
+    let binary = &built.binary;
+    compare(binary, patched).with_context(|| format!("{} is built, but fails the demo", binary.display()))
+}
+
+fn compare(binary: &Path, patched: bool) -> Result<()> {
     step!("Running a script that draws the Mandelbrot set");
     let sh = Shell::new()?;
     let folder = tempfile::tempdir()?;
@@ -33,7 +43,10 @@ pub fn show(binary: &Path, patched: bool) -> Result<()> {
     }
     let jit = run(&sh, binary, "on")?;
     ensure!(jit.result == vm.result, "the VM computes {}, but the JIT {}", vm.result, jit.result);
-    if Report::read(&folder.path().join("on.json"))?.native().next().is_some() {
+    let report = folder.path().join("on.json");
+    if !report.exists() {
+        println!("This engine has no JIT, so its scripts run on the VM");
+    } else if Report::read(&report)?.native().next().is_some() {
         println!("Natively:  {:7.1} ms, {:.1}x as fast", jit.milliseconds, vm.milliseconds / jit.milliseconds);
     } else {
         println!(

@@ -1,10 +1,10 @@
 //! `cargo xtask build-godot`
 
-mod demo;
+pub(super) mod demo;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use crate::engine::{Engine, Flavor, PatchArgs, Patches, Target};
+use crate::engine::{Custom, Engine, Flavor, PatchArgs, Patches, Target};
 use crate::{Cache, Project, prerequisites, source};
 
 #[derive(clap::Args)]
@@ -22,20 +22,24 @@ pub struct Args {
     patches: PatchArgs,
     #[command(flatten)]
     source: source::Args,
+    /// Options for SCons, such as `production=yes` or `custom_modules=DIR`
+    #[arg(last = true, value_name = "SCONS_OPTION", help_heading = "Arguments")]
+    scons: Vec<String>,
 }
 
 pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
     let patches = if args.stock { Patches::Stock } else { args.patches.select() };
     let flavor = Flavor { patches, headless: args.headless };
+    let custom = Custom::parse(&args.scons, args.source.godot_dir())?;
     let source = args.source.select(project, cache)?;
     prerequisites::ensure(&flavor.needs(&source))?;
-    let binaries = Engine::prepare(project, cache, &source, flavor)?.build(&args.targets)?;
-    if let Some(binary) = binaries.last() {
-        demo::show(binary, patches.has_jit())
-            .with_context(|| format!("{} is built, but fails the demo", binary.display()))?;
+    let engine = Engine::prepare(project, cache, &source, flavor)?;
+    let builds = args.targets.iter().map(|&target| engine.build_with(target, &custom)).collect::<Result<Vec<_>>>()?;
+    if let Some(built) = builds.last() {
+        demo::show(built, patches.has_jit())?;
     }
-    for binary in binaries {
-        println!("{}", binary.display());
+    for built in builds {
+        println!("{}", built.binary.display());
     }
     Ok(())
 }

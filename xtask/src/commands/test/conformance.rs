@@ -1,5 +1,6 @@
 //! The cases of `tests/conformance/`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -8,15 +9,33 @@ use xshell::{Shell, cmd};
 
 use super::Subject;
 use super::mode::Mode;
-use super::tally::Counts;
+use super::tally::{Counts, Outcome};
+use crate::prerequisites::PYTHON_PROGRAM;
 use crate::report::Report;
 use crate::{engine, files, process};
 
-pub fn run(sh: &Shell, subject: &Subject, mode: Mode, filter: Option<&str>) -> Result<Counts> {
+pub(super) fn run(sh: &Shell, subject: &Subject, mode: Mode, filter: Option<&str>) -> Result<Counts> {
+    check(sh, &subject.binary, mode, filter, |line| println!("{line}"))
+}
+
+pub fn outcome(sh: &Shell, binary: &Path, mode: Mode) -> Result<Outcome> {
+    let failure = Regex::new(r"^FAIL (\S+) \[").unwrap();
+    let mut failed = BTreeSet::new();
+    let counts = check(sh, binary, mode, None, |line| {
+        eprintln!("{line}");
+        failed.extend(failure.captures(line).map(|found| found[1].to_owned()));
+    })?;
+    if counts.failed > failed.len() {
+        failed.insert("some cases did not run, or not natively".to_owned());
+    }
+    Ok(Outcome { passed: counts.passed, failed })
+}
+
+fn check(sh: &Shell, binary: &Path, mode: Mode, filter: Option<&str>, mut show: impl FnMut(&str)) -> Result<Counts> {
     let folder = tempfile::tempdir()?;
-    let (binary, reports) = (&subject.binary, folder.path());
+    let reports = folder.path();
     let only = filter.map(|text| format!("--only={text}"));
-    let check = cmd!(sh, "python3 tests/conformance/check.py --godot {binary} --reports {reports} {only...}");
+    let check = cmd!(sh, "{PYTHON_PROGRAM} tests/conformance/check.py --godot {binary} --reports {reports} {only...}");
     let check = engine::without_switches(check);
     let check = if Mode::PUBLIC.contains(&mode) {
         check.arg(format!("--mode={mode}"))
@@ -30,7 +49,7 @@ pub fn run(sh: &Shell, subject: &Subject, mode: Mode, filter: Option<&str>) -> R
         Some(numbers) => {
             counts = Counts { passed: numbers[1].parse().unwrap_or(0), failed: numbers[2].parse().unwrap_or(1) };
         }
-        None => println!("{line}"),
+        None => show(line),
     })?;
     if matches!(mode, Mode::Off | Mode::Eager) {
         check_reports(reports, mode, &mut counts)?;

@@ -7,11 +7,12 @@ use xshell::{Shell, cmd};
 use super::Subject;
 use super::tally::Counts;
 use crate::engine::{self, Target};
+use crate::prerequisites::PYTHON_PROGRAM;
 use crate::process;
 
 pub fn run(sh: &Shell, subject: &Subject, filter: Option<&str>) -> Result<Counts> {
     let filter = filter.map(|text| format!("-k={text}"));
-    let unittest = engine::without_switches(cmd!(sh, "python3 -m unittest discover -s tests/jit {filter...}"))
+    let unittest = engine::without_switches(cmd!(sh, "{PYTHON_PROGRAM} -m unittest discover -s tests/jit {filter...}"))
         .env("GODOT_BIN", &subject.binary)
         .env("GODOT_BUILD", if subject.target == Target::TemplateRelease { "release" } else { "debug" });
     let mut output = String::new();

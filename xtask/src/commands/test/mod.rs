@@ -1,12 +1,12 @@
 //! `cargo xtask test`
 
-mod benchmarks;
-mod conformance;
+pub(super) mod benchmarks;
+pub(super) mod conformance;
 mod jit;
-mod mode;
+pub(super) mod mode;
 mod rust;
-mod suite;
-mod tally;
+pub(super) mod suite;
+pub(super) mod tally;
 
 use std::path::{self, PathBuf};
 
@@ -17,7 +17,7 @@ use xshell::Shell;
 use self::mode::Mode;
 use self::suite::Suite;
 use self::tally::Tally;
-use crate::engine::{Engine, Flavor, PatchArgs, Patches, Target};
+use crate::engine::{Custom, Engine, Flavor, PatchArgs, Patches, Target};
 use crate::progress::step;
 use crate::{Cache, Project, prerequisites, source};
 
@@ -57,6 +57,9 @@ pub struct Args {
     patches: PatchArgs,
     #[command(flatten)]
     source: source::Args,
+    /// Options for SCons, such as `production=yes` or `custom_modules=DIR`
+    #[arg(last = true, value_name = "SCONS_OPTION", help_heading = "Arguments")]
+    scons: Vec<String>,
 }
 
 impl Args {
@@ -86,6 +89,7 @@ pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
         ensure!(binary.is_file(), "--godot: there is no file {}", binary.display());
         ensure!(args.targets.len() == 1, "--godot needs one --target, to say what kind of build it is");
     }
+    let custom = Custom::parse(&args.scons, args.source.godot_dir())?;
     let source = args.source.select(project, cache)?;
     let flavor = Flavor::headless(args.patches.select());
     prerequisites::ensure(&flavor.needs(&source))?;
@@ -103,13 +107,15 @@ pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
     for &target in args.targets.iter().filter(|_| runs_engine) {
         let binary = match &args.godot {
             Some(binary) => path::absolute(binary)?,
-            None => prepare(flavor)?.build_one(target)?,
+            None => prepare(flavor)?.build_with(target, &custom)?.binary,
         };
         let subject = Subject { target, binary };
         let title = |part: &str| format!("{}: {part}", target.name());
         if args.wants(Part::Suite) {
             let stock = prepare(Flavor::STOCK_HEADLESS)?;
-            let suite = Suite::record(&sh, cache, &stock, target).context("cannot run the scripts on stock Godot")?;
+            let binary = stock.build_with(target, &custom)?.binary;
+            let mut suite = Suite::copy(&sh, cache, stock.root(), target)?;
+            suite.record(&binary).context("cannot run the scripts on stock Godot")?;
             for &mode in args.modes_or(Mode::value_variants()) {
                 total.section(&title(&format!("engine scripts, {mode}")), || suite.compare(&subject, mode))?;
             }
@@ -122,7 +128,7 @@ pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
             };
             check(&subject, "conformance")?;
             if args.also_without_fast_paths(target) {
-                let binary = prepare(Flavor::headless(Patches::JitOnly))?.build_one(target)?;
+                let binary = prepare(Flavor::headless(Patches::JitOnly))?.build_with(target, &custom)?.binary;
                 check(&Subject { target, binary }, "conformance without fast paths")?;
             }
         }

@@ -3,7 +3,7 @@
 //! The reference is what the stock build of the same target prints. The `.out` files that Godot ships
 //! are an editor's with every module, which a release template does not match.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -13,8 +13,9 @@ use xshell::{Cmd, Shell};
 
 use super::Subject;
 use super::mode::Mode;
-use super::tally::Counts;
-use crate::engine::{self, Engine, Target};
+use super::tally::{Counts, Outcome};
+use crate::engine::{self, Target};
+use crate::patch::hunk;
 use crate::process::{self, Finished};
 use crate::report::Report;
 use crate::{Cache, files};
@@ -31,43 +32,70 @@ pub struct Suite<'a> {
     sh: &'a Shell,
     /// A copy of the scripts. It stays in the cache, so that a failed run can be repeated in a debugger.
     scripts: PathBuf,
+    originals: PathBuf,
+    target: Target,
     stock: Outputs,
 }
 
 impl<'a> Suite<'a> {
-    /// Copies the scripts and runs them on the stock build.
-    pub fn record(sh: &'a Shell, cache: &Cache, stock: &Engine, target: Target) -> Result<Self> {
-        let binary = stock.build_one(target)?;
+    pub fn copy(sh: &'a Shell, cache: &Cache, tree: &Path, target: Target) -> Result<Self> {
         let scripts = cache.path("suite").join(target.name());
         files::empty_folder(&scripts)?;
-        let originals = stock.root().join("modules/gdscript/tests/scripts");
+        let originals = tree.join("modules/gdscript/tests/scripts");
         let exclusions = sh.read_file(EXCLUSIONS)?;
         for path in files::list(&originals)? {
             if !excludes(&exclusions, &path, target) {
                 files::write_if_changed(&scripts.join(&path), files::read(&originals.join(&path))?)?;
             }
         }
+        Ok(Self { sh, scripts, originals, target, stock: Outputs::new() })
+    }
 
-        let mut suite = Self { sh, scripts, stock: Outputs::new() };
-        let (finished, outputs) = suite.run(suite.command(&binary))?;
+    fn is_as_shipped(&self, script: &Path, output: &str) -> bool {
+        files::read(&self.originals.join(script).with_extension("out"))
+            .is_ok_and(|shipped| hunk::with_lf(&shipped) == output.as_bytes())
+    }
+
+    /// Runs the scripts on the stock build.
+    pub fn record(&mut self, binary: &Path) -> Result<()> {
+        let (finished, outputs) = self.run(self.command(binary))?;
         if let Some(failure) = &finished.failure {
             bail!("{failure}\n{}", last_lines(&finished));
         }
         ensure!(!outputs.is_empty(), "no script ran\n{}", last_lines(&finished));
-        let as_shipped = |(script, output): &(&PathBuf, &String)| {
-            files::holds(&originals.join(script).with_extension("out"), output)
-        };
         println!(
             "{}: comparing {} scripts with the stock build, where {} give the output that Godot ships",
-            target.name(),
+            self.target.name(),
             outputs.len(),
-            outputs.iter().filter(as_shipped).count()
+            outputs.iter().filter(|(script, output)| self.is_as_shipped(script, output)).count()
         );
-        suite.stock = outputs;
-        Ok(suite)
+        self.stock = outputs;
+        Ok(())
     }
 
-    pub fn compare(&self, subject: &Subject, mode: Mode) -> Result<Counts> {
+    /// Holds one build to itself: its VM to the outputs that Godot ships, and its JIT to its VM.
+    pub fn outcomes(&self, binary: &Path) -> Result<[Outcome; 2]> {
+        let run = |mode: Mode| self.run(self.command(binary).env(mode.variable(), mode.to_string()));
+        let (vm, jit) = (run(Mode::Off)?, run(Mode::Eager)?);
+        let judge = |finished: &Finished, passes: &dyn Fn(&Path, &String) -> bool| {
+            let failed = vm.1.iter().filter(|(script, output)| !passes(script, output));
+            let mut failed: BTreeSet<_> = failed.map(|(script, _)| files::portable(script)).collect();
+            let passed = vm.1.len() - failed.len();
+            if finished.failure.is_some() {
+                failed.insert(format!(
+                    "the run stopped at {}",
+                    last_lines(finished).lines().next().unwrap_or("its start")
+                ));
+            }
+            Outcome { passed, failed }
+        };
+        Ok([
+            judge(&vm.0, &|script, output| self.is_as_shipped(script, output)),
+            judge(&jit.0, &|script, output| jit.1.get(script) == Some(output)),
+        ])
+    }
+
+    pub(super) fn compare(&self, subject: &Subject, mode: Mode) -> Result<Counts> {
         let report = self.scripts.with_extension(format!("{mode}.json"));
         files::remove(&report)?;
         let command = self.command(&subject.binary);

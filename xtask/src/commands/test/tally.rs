@@ -1,5 +1,6 @@
 //! Counting results.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::process::ExitStatus;
 
@@ -11,6 +12,13 @@ use crate::progress::step;
 pub struct Counts {
     pub passed: usize,
     pub failed: usize,
+}
+
+/// The results of some tests, with the names of those that failed.
+#[derive(Default)]
+pub struct Outcome {
+    pub passed: usize,
+    pub failed: BTreeSet<String>,
 }
 
 impl Counts {
@@ -58,7 +66,7 @@ impl Tally {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use std::os::unix::process::ExitStatusExt;
 
