@@ -15,10 +15,12 @@ use crate::patch::{FileEdit, Patch, Reference, Series};
 /// Where `patches/module/` goes in Godot.
 pub const MODULE: &str = "modules/gdscript/jit";
 
+/// `None` where there is no file.
+type Content = Option<Vec<u8>>;
+
 pub struct Overlay {
     pub(crate) pristine: PathBuf,
-    /// `None` removes a file.
-    pub(crate) files: BTreeMap<PathBuf, Option<Vec<u8>>>,
+    pub(crate) files: BTreeMap<PathBuf, Content>,
 }
 
 impl Overlay {
@@ -26,7 +28,7 @@ impl Overlay {
         Self { pristine: pristine.to_owned(), files: BTreeMap::new() }
     }
 
-    pub fn content(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+    pub fn content(&self, path: &Path) -> Result<Content> {
         self.files.get(path).cloned().map_or_else(|| files::read_if_present(&self.pristine.join(path)), Ok)
     }
 
@@ -34,7 +36,7 @@ impl Overlay {
         self.content(path)?.with_context(|| format!("Godot has no file {}", path.display()))
     }
 
-    pub fn set(&mut self, path: impl Into<PathBuf>, content: Option<Vec<u8>>) {
+    pub fn set(&mut self, path: impl Into<PathBuf>, content: Content) {
         self.files.insert(path.into(), content);
     }
 
@@ -95,7 +97,7 @@ impl Overlay {
     }
 
     /// The files that differ from the source's, each with its content there.
-    pub fn changes(&self) -> Result<Vec<(&Path, Option<Vec<u8>>)>> {
+    pub fn changes(&self) -> Result<Vec<(&Path, Content)>> {
         let mut changes = Vec::new();
         for (path, content) in &self.files {
             let present = files::read_if_present(&self.pristine.join(path))?;
@@ -108,7 +110,7 @@ impl Overlay {
 
     /// Writes the changes into the source itself, all or none, by the `rank` of their paths, and counts them.
     pub fn write_in_place<R: Ord>(&self, rank: impl Fn(&Path) -> R) -> Result<usize> {
-        let put = |path: &Path, content: &Option<Vec<u8>>| match content {
+        let put = |path: &Path, content: &Content| match content {
             Some(bytes) => files::replace(&self.pristine.join(path), bytes),
             None => files::remove_and_prune(&self.pristine, path),
         };

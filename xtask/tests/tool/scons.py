@@ -31,7 +31,7 @@ def main() -> int:
         print("vm.cpp:1: error: broken")
         return 2
     env = Environment(arch=os.uname().machine.replace("aarch64", "arm64"), precision="single")
-    env.update(argument.split("=", 1) for argument in sys.argv[1:] if "=" in argument)
+    env.update(argument.partition("=")[::2] for argument in sys.argv[1:] if "=" in argument)
     env["disable_path_overrides"] = env["disable_path_overrides"] == "yes"
 
     if Path("modules/gdscript/jit/compiler_builders.py").exists():
