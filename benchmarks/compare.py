@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
-GROUPS = ("kernel", "untyped", "game", "logic", "runtime", "engine", "struct")
+GROUPS = ("kernel", "untyped", "game", "logic", "runtime", "engine", "struct", "apps")
 DEFAULT_SEED = 20250917
 TIMEOUT_SECONDS = 300
 CXX = ("g++", "-std=c++17", "-O2", "-ffp-contract=off")
