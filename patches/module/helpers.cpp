@@ -64,7 +64,7 @@ static void assign(Variant *p_to, const Variant *p_from, int64_t p_depth) {
 			release(spare, p_depth);
 		}
 	} else if (p_to->type == Variant::STRING || p_to->type == Variant::ARRAY || p_to->type == Variant::DICTIONARY) {
-		// These count the new value before they drop the old.
+		// These cope with such a source.
 		*p_to = *p_from;
 	} else {
 		*p_to = static_cast<const Variant &>(Variant(*p_from));

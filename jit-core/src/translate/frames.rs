@@ -36,6 +36,8 @@ pub struct Frame {
     /// The node that is being lowered, and the one at which an exit goes on.
     pub node: usize,
     pub resume_at: usize,
+    /// The loops that its callers are in.
+    pub outer_loops: usize,
     pub pending: BTreeMap<usize, Vec<Edge>>,
     pub returns: Vec<Edge>,
     /// The frame is releasing its slots, and has left the call stack.
@@ -113,6 +115,7 @@ impl Translator<'_> {
             delivery: None,
             node: 0,
             resume_at: 0,
+            outer_loops: self.loop_depth,
             pending: BTreeMap::new(),
             returns: Vec::new(),
             leaving: false,

@@ -144,9 +144,8 @@ impl Translator<'_> {
     fn frequency_here(&self) -> f32 {
         let (frame, site) = (self.frame(), self.site());
         let calls = frame.profile.feedback.sites.iter().map(|site| site.runs).find(|&runs| runs > 0).unwrap_or(1);
-        let in_loop = frame.profile.body.nodes[..frame.node].iter().any(|node| node.loop_end > frame.node);
         // Recording ends after a fixed number of back edges, so it says little about how long loops run.
-        let floor = if in_loop { 1.0 } else { 0.0 };
+        let floor = if self.loop_depth > frame.outer_loops { 1.0 } else { 0.0 };
         self.frequency * (site.runs as f32 / calls as f32).clamp(floor, 8.0)
     }
 
