@@ -1,6 +1,6 @@
 //! From the bridge's flat structures to the compiler's own.
 
-use jit_core::engine::{Action, Builtin, Constant, DataType, Name, Note, Recipe, Resolution, Snapshot};
+use jit_core::engine::{Action, Builtin, Constant, DataType, Element, Name, Note, Recipe, Resolution, Snapshot};
 use jit_core::types::Type;
 
 use crate::engine::Godot;
@@ -18,14 +18,18 @@ impl Godot {
     }
 
     fn data_type_from(&self, ty: &ffi::DataType) -> DataType {
+        let [first, values] = [&ty.first, &ty.values].map(|named| Element {
+            ty: self.type_from(named.tag),
+            class_name: named.class_name,
+            script: named.script,
+        });
         match ty.kind {
             ffi::TypeKind::Any => DataType::Any,
-            ffi::TypeKind::Builtin => DataType::Builtin(self.type_from(ty.tag)),
-            ffi::TypeKind::TypedArray => {
-                DataType::TypedArray { element: self.type_from(ty.tag), class_name: ty.class_name, script: ty.script }
-            }
-            ffi::TypeKind::Native => DataType::Native(ty.class_name),
-            ffi::TypeKind::Script => DataType::Script(ty.script),
+            ffi::TypeKind::Builtin => DataType::Builtin(first.ty),
+            ffi::TypeKind::TypedArray => DataType::TypedArray(first),
+            ffi::TypeKind::TypedDictionary => DataType::TypedDictionary([first, values]),
+            ffi::TypeKind::Native => DataType::Native(first.class_name),
+            ffi::TypeKind::Script => DataType::Script(first.script),
             _ => DataType::Other(ty.address),
         }
     }

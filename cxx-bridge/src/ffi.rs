@@ -36,17 +36,23 @@ mod bridge {
         Any,
         Builtin,
         TypedArray,
+        TypedDictionary,
         Native,
         Script,
         Other,
     }
 
-    /// For a typed array, `tag`, `class_name` and `script` describe the elements.
-    struct DataType {
-        kind: TypeKind,
+    struct NamedType {
         tag: u32,
         class_name: usize,
         script: usize,
+    }
+
+    struct DataType {
+        kind: TypeKind,
+        /// The type itself, or else that of the elements or the keys.
+        first: NamedType,
+        values: NamedType,
         address: usize,
     }
 

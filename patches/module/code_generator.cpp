@@ -115,16 +115,26 @@ void GDScriptJitCodeGenerator::write_call_gdscript_utility(const Address &p_targ
 	add_note(add_name(p_function), p_arguments);
 }
 
+static GDScriptCodeGenerator::Address value_of_type(Variant::Type p_type) {
+	GDScriptDataType type;
+	type.kind = GDScriptDataType::BUILTIN;
+	type.builtin_type = p_type;
+	return GDScriptCodeGenerator::Address(GDScriptCodeGenerator::Address::TEMPORARY, type);
+}
+
 void GDScriptJitCodeGenerator::write_call_builtin_type(const Address &p_target, const Address &p_base, Variant::Type p_type, const StringName &p_method, const Vector<Address> &p_arguments) {
 	Base::write_call_builtin_type(p_target, p_base, p_type, p_method, p_arguments);
 	// The base class hands calls that it cannot validate to `write_call`, which has made the note.
 	if (instructions.is_empty() || instructions[instructions.size() - 1].end != uint32_t(opcodes.size())) {
-		GDScriptDataType type;
-		type.kind = GDScriptDataType::BUILTIN;
-		type.builtin_type = p_type;
-		const Address base(p_base.mode, type);
+		const Address base = value_of_type(p_type);
 		add_note(add_name(p_method), p_arguments, { &base });
 	}
+}
+
+void GDScriptJitCodeGenerator::write_call_builtin_type_static(const Address &p_target, Variant::Type p_type, const StringName &p_method, const Vector<Address> &p_arguments) {
+	Base::write_call_builtin_type_static(p_target, p_type, p_method, p_arguments);
+	const Address base = value_of_type(p_type);
+	add_note(add_name(p_method), p_arguments, { &base });
 }
 
 void GDScriptJitCodeGenerator::write_call_method_bind(const Address &p_target, const Address &p_base, MethodBind *p_method, const Vector<Address> &p_arguments) {

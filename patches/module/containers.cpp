@@ -6,8 +6,8 @@ namespace GDScriptJit {
 
 template <typename T>
 static void make_room_in(Vector<T> &r_elements, int64_t p_extra) {
-	r_elements.ptrw();
 	CRASH_COND(r_elements.reserve(r_elements.size() + p_extra));
+	r_elements.ptrw();
 }
 
 // Gives an array a buffer of its own, with space for more elements.
@@ -106,9 +106,9 @@ struct HashedKey {
 	}
 };
 
-// The engine's own look-up, compiled for one type of key. The second word of a string is its hash, or 0.
-template <typename T>
-static const Variant *find_key(const DictionaryShape *p_dictionary, uint64_t p_low, uint64_t p_high) {
+// The engine's own look-up or removal, compiled for one type of key. The second word of a string is its hash, or 0.
+template <typename T, bool ERASES>
+static size_t use_key(DictionaryShape *p_dictionary, uint64_t p_low, uint64_t p_high) {
 	HashedKey<T> key;
 	Variant &variant = *memnew_placement(key.bits, Variant);
 	variant.type = GetTypeInfo<T>::VARIANT_TYPE;
@@ -120,7 +120,8 @@ static const Variant *find_key(const DictionaryShape *p_dictionary, uint64_t p_l
 	} else {
 		key.known_hash = std::is_same_v<T, String> && p_high ? p_high : HashMapHasherDefault::hash(value);
 	}
-	return reinterpret_cast<const HashMap<Variant, Variant, HashedKey<T>, HashedKey<T>> &>(p_dictionary->variant_map).getptr(variant);
+	auto &map = reinterpret_cast<HashMap<Variant, Variant, HashedKey<T>, HashedKey<T>> &>(p_dictionary->variant_map);
+	return ERASES ? map.erase(variant) : address_of(map.getptr(variant));
 }
 
 static const String &as_string(const char32_t *const &p_buffer) {
@@ -166,11 +167,15 @@ void add_container_helpers(rust::Vec<gdjit::Fact> &r_facts) {
 	add("character_bytes", sizeof(Character));
 	add("character_count", std_size(characters));
 
-	add("find_int", address_of(&find_key<int64_t>));
-	add("find_vector2i", address_of(&find_key<Vector2i>));
-	add("find_vector3i", address_of(&find_key<Vector3i>));
-	add("find_string", address_of(&find_key<String>));
-	add("find_string_name", address_of(&find_key<StringName>));
+#define KEY(m_name, m_type)                                   \
+	add("find_" m_name, address_of(&use_key<m_type, false>)); \
+	add("erase_" m_name, address_of(&use_key<m_type, true>))
+	KEY("int", int64_t);
+	KEY("vector2i", Vector2i);
+	KEY("vector3i", Vector3i);
+	KEY("string", String);
+	KEY("string_name", StringName);
+#undef KEY
 	GDJIT_ADD_HELPER(r_facts, make_room);
 	GDJIT_ADD_HELPER(r_facts, new_array);
 	GDJIT_ADD_HELPER(r_facts, dictionary_find);

@@ -50,17 +50,18 @@ gdjit::Constant describe(const Variant &p_value) {
 gdjit::DataType describe(const GDScriptDataType &p_type) {
 	gdjit::DataType type = {};
 	type.address = address_of(&p_type);
-	const bool typed_array = p_type.kind == GDScriptDataType::BUILTIN && p_type.builtin_type == Variant::ARRAY && p_type.has_container_element_type(0);
-	const GDScriptDataType &named = typed_array ? p_type.container_element_types[0] : p_type;
-	type.tag = named.builtin_type;
-	type.class_name = address_of(named.native_type._data);
-	type.script = address_of(named.script_type);
+	const auto named = [](const GDScriptDataType &p_named) {
+		return gdjit::NamedType{ uint32_t(p_named.builtin_type), address_of(p_named.native_type._data), address_of(p_named.script_type) };
+	};
+	const bool has_elements = p_type.kind == GDScriptDataType::BUILTIN && p_type.has_container_element_types();
+	type.first = named(has_elements ? p_type.get_container_element_type_or_variant(0) : p_type);
+	type.values = named(p_type.get_container_element_type_or_variant(1));
 	switch (p_type.kind) {
 		case GDScriptDataType::VARIANT:
 			type.kind = gdjit::TypeKind::Any;
 			break;
 		case GDScriptDataType::BUILTIN:
-			type.kind = typed_array ? gdjit::TypeKind::TypedArray : (p_type.has_container_element_types() ? gdjit::TypeKind::Other : gdjit::TypeKind::Builtin);
+			type.kind = !has_elements ? gdjit::TypeKind::Builtin : (p_type.builtin_type == Variant::ARRAY ? gdjit::TypeKind::TypedArray : gdjit::TypeKind::TypedDictionary);
 			break;
 		case GDScriptDataType::NATIVE:
 			type.kind = gdjit::TypeKind::Native;

@@ -79,16 +79,22 @@ impl Constant {
     }
 }
 
+/// The type of what a container holds. It is `Nil` if there is none.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Element {
+    pub ty: Type,
+    pub class_name: Address,
+    pub script: Address,
+}
+
 /// A type that a script declares.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum DataType {
     Any,
     Builtin(Type),
-    TypedArray {
-        element: Type,
-        class_name: Address,
-        script: Address,
-    },
+    TypedArray(Element),
+    /// The keys and the values.
+    TypedDictionary([Element; 2]),
     /// A native class, by the identity of its name.
     Native(Address),
     Script(Address),

@@ -148,6 +148,8 @@ impl Translator<'_> {
             // The caller may point at anything, a member of ours too.
             let cell = Cell::new(pointer, ssa_backend::Alias::ALL);
             let types = match *declared {
+                // The VM has converted an integer by the time that it records the call.
+                DataType::Builtin(Type::Float) => Types::of(&[Type::Int, Type::Float]),
                 DataType::Builtin(ty) => ty.into(),
                 _ => seen.map_or(Types::ALL, |seen| worth_guarding(seen[FIRST_LOCAL + index])),
             };

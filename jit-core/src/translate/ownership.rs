@@ -321,6 +321,15 @@ impl Translator<'_> {
         }
         let old = if old.meets(Types::HOLDING_OBJECTS) { Types::ALL } else { old.or(Types::TRIVIAL) };
         self.guard_cell(cell, Types::ALL, old);
+        if !old.or(value.types()).meets(Types::HOLDING_OBJECTS) {
+            if let Owner::Slot(slot) = value.owner()
+                && self.is_spent(slot)
+                && self.state.borrowers(value.owner()).is_empty()
+            {
+                return self.move_to_heap(cell, slot, old);
+            }
+            self.forget_spent();
+        }
         let mut effects = self.before_release(cell, old);
         effects.writes |= alias::POOL;
         let helper = match order {
@@ -329,6 +338,25 @@ impl Translator<'_> {
         };
         let arguments = [self.address(cell.pointer), self.spill(value), self.current_depth()];
         self.call(helper, &arguments, effects);
+    }
+
+    /// Passes a spent slot's count to a cell whose old value runs no destructor.
+    fn move_to_heap(&mut self, cell: Cell, slot: usize, old: Types) {
+        let types = self.state.content(slot).types();
+        let bits = self.load_bits(self.cells[slot], types);
+        self.release(cell, old);
+        self.store_bits(cell, &bits);
+        self.state.set(slot, Content::Dead(types.single()));
+    }
+
+    /// Spares the values that nothing reads after this instruction a count. It must be past its guards.
+    fn forget_spent(&mut self) {
+        for slot in self.state.borrowers(Owner::Heap) {
+            let types = self.state.content(slot).types();
+            if self.is_spent(slot) && self.state.is_free(slot) && !types.meets(Types::HOLDING_OBJECTS) {
+                self.state.set(slot, Content::Dead(types.single()));
+            }
+        }
     }
 
     /// Whether a value that nothing reads again can be dropped without code, and without that showing.

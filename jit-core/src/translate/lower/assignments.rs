@@ -28,6 +28,10 @@ impl Translator<'_> {
             Op::AssignNull => Val::nil(),
             Op::AssignBool(value) => Val::scalar(Type::Bool, self.int(value.into())),
             Op::AssignTyped(Check::Native | Check::Script) if !self.layout().debug => self.read_for_copy(node, 1)?,
+            Op::AssignTyped(Check::Builtin) if let Some(ty) = self.converts_text(node) => {
+                let source = self.read(node, 1)?;
+                return self.construct_builtin(node, ty, &[source]);
+            }
             Op::AssignTyped(check) => self.read_declared(node, 1, check)?,
             _ if self.slot_of(node, 0).is_some() => self.read_for_copy(node, 1)?,
             _ => self.read(node, 1)?,
@@ -39,6 +43,16 @@ impl Translator<'_> {
             _ => self.write(node, 0, value)?,
         }
         Some(Flow::Next)
+    }
+
+    /// The declared type, if the assignment turns a string into a name or a path, or back.
+    fn converts_text(&self, node: &Node) -> Option<Type> {
+        let (from, to) = (self.predict_one(node, 1)?, self.cx.abi.type_of(node.immediates[0] as u32)?);
+        let is_named = |ty| matches!(ty, Type::StringName | Type::NodePath);
+        // The VM frees the old value first.
+        let can_wait =
+            !self.known(node, 0).meets(Types::HOLDING_OBJECTS) && node.operands[0].place != node.operands[1].place;
+        (can_wait && ((from == Type::String && is_named(to)) || (is_named(from) && to == Type::String))).then_some(to)
     }
 
     /// Runs `write`, where the VM assigns straight from `source` to the output. If that holds another type, the VM

@@ -6,7 +6,7 @@ use super::super::state::{Boxed, Val};
 use super::super::{Translator, alias};
 use super::{Lowered, NUMBERS, OBJECT_OR_NIL};
 use crate::bytecode::{Check, Node, Op};
-use crate::engine::DataType;
+use crate::engine::{DataType, Element};
 use crate::feedback::ExitReason;
 use crate::intrinsics::Operation;
 use crate::types::{Type, Types};
@@ -70,11 +70,10 @@ impl Translator<'_> {
         let fits = match *declared {
             DataType::Any => return Some(value.clone()),
             DataType::Builtin(ty) => return self.convert(value, ty),
-            DataType::TypedArray { .. } => {
-                let array = self.guard_types(value, Type::Array.into())?.inbits_of()?;
-                let fits = self.array_has_type(&array, declared)?;
+            DataType::TypedArray(_) | DataType::TypedDictionary(_) => {
+                let (container, fits) = self.test_container(value, declared)?;
                 self.guard(fits, ExitReason::Check);
-                return Some(Val::Boxed(array));
+                return Some(container);
             }
             DataType::Native(_) | DataType::Script(_) => {
                 let value = self.guard_types(value, OBJECT_OR_NIL)?;
@@ -108,38 +107,51 @@ impl Translator<'_> {
         self.conform(value, declared, self.site().has_failed(ExitReason::Receiver))
     }
 
-    fn array_has_type(&mut self, array: &Boxed, declared: &DataType) -> Option<Value> {
-        let DataType::TypedArray { element, class_name, script } = *declared else { return None };
-        self.arrays_are_current().then_some(())?;
+    /// Guards that the value is the declared kind of container, and tells whether it holds exactly the declared types.
+    fn test_container(&mut self, value: &Val, declared: &DataType) -> Option<(Val, Value)> {
         let layout = self.layout();
-        let tag = self.load_field(Access::U32, array.handle(), layout.array_typed + layout.typed_type, alias::TYPING);
-        let mut fits = self.test(Cond::Eq, tag, self.cx.abi.tag(element));
-        // Only an array of objects has a class or a script.
-        if element == Type::Object {
-            for (offset, wanted) in [(layout.typed_class_name, class_name), (layout.typed_script, script)] {
-                let found = self.load_word(array.handle(), layout.array_typed + offset, alias::TYPING);
+        let (ty, fields) = match *declared {
+            DataType::TypedArray(element) if self.arrays_are_current() => {
+                (Type::Array, vec![(layout.array_typed, element)])
+            }
+            DataType::TypedDictionary([key, value]) if self.dictionaries_are_current() => {
+                (Type::Dictionary, vec![(layout.dictionary_typed_key, key), (layout.dictionary_typed_value, value)])
+            }
+            _ => return None,
+        };
+        let container = self.guard_types(value, ty.into())?.inbits_of()?;
+        let mut fits = self.int(1);
+        for (typed, element) in fields {
+            let tag = self.load_field(Access::U32, container.handle(), typed + layout.typed_type, alias::TYPING);
+            let same = self.test(Cond::Eq, tag, self.cx.abi.tag(element.ty));
+            fits = self.both(fits, same);
+            // Only a container of objects has a class or a script.
+            let names = [(layout.typed_class_name, element.class_name), (layout.typed_script, element.script)];
+            for (offset, wanted) in names.into_iter().filter(|_| element.ty == Type::Object) {
+                let found = self.load_word(container.handle(), typed + offset, alias::TYPING);
                 let same = self.test(Cond::Eq, found, wanted as i64);
                 fits = self.both(fits, same);
             }
         }
-        Some(fits)
+        Some((Val::Boxed(container), fits))
     }
 
-    /// The type that an instruction checks against. Its last operand names the script or class, if any.
+    /// The type that an instruction checks against. Its last operands name the scripts or the class, if any.
     fn declared_type(&self, node: &Node, check: Check) -> Option<DataType> {
-        let builtin = || self.cx.abi.type_of(node.immediates[0] as u32);
+        let builtin = |immediate: usize| self.cx.abi.type_of(node.immediates[immediate] as u32);
         let name =
             |immediate: usize| self.frame().profile.body.snapshot.names[node.immediates[immediate] as usize].identity;
-        let constant = || self.constant_operand(node, node.operands.len() - 1);
+        let constant = |from_end: usize| self.constant_operand(node, node.operands.len() - from_end);
+        let element = |first: usize, from_end: usize| {
+            Some(Element { ty: builtin(first)?, class_name: name(first + 1), script: constant(from_end)?.object() })
+        };
         Some(match check {
-            Check::Builtin => DataType::Builtin(builtin()?),
-            Check::Array => {
-                DataType::TypedArray { element: builtin()?, class_name: name(1), script: constant()?.object() }
-            }
+            Check::Builtin => DataType::Builtin(builtin(0)?),
+            Check::Array => DataType::TypedArray(element(0, 1)?),
+            Check::Dictionary => DataType::TypedDictionary([element(0, 2)?, element(2, 1)?]),
             Check::Native if node.op == Op::TypeTest(check) => DataType::Native(name(0)),
-            Check::Native => DataType::Native(Some(constant()?.class_name).filter(|&name| name != 0)?),
-            Check::Script => DataType::Script(constant().filter(|script| script.is_gdscript)?.object()),
-            Check::Dictionary => return None,
+            Check::Native => DataType::Native(Some(constant(1)?.class_name).filter(|&name| name != 0)?),
+            Check::Script => DataType::Script(constant(1).filter(|script| script.is_gdscript)?.object()),
         })
     }
 
@@ -148,7 +160,7 @@ impl Translator<'_> {
         let declared = self.declared_type(node, check)?;
         let value = self.read(node, index)?;
         // A release build runs even a matching value through the constructor, which copies a packed array.
-        let copies = node.op == Op::Cast(Check::Builtin) && !value.types().within(Types::TRIVIAL.or(Types::POOLED));
+        let copies = node.op == Op::Cast(Check::Builtin) && value.types().meets(Types::PACKED.or(Type::Object.into()));
         if copies { None } else { self.conform_here(&value, &declared) }
     }
 
@@ -175,10 +187,7 @@ impl Translator<'_> {
         let tag = self.tag_of(&value);
         let result = match declared {
             DataType::Builtin(ty) => self.tag_is(tag, value.types(), ty.into()),
-            DataType::TypedArray { .. } => {
-                let array = self.guard_types(&value, Type::Array.into())?.inbits_of()?;
-                self.array_has_type(&array, &declared)?
-            }
+            DataType::TypedArray(_) | DataType::TypedDictionary(_) => self.test_container(&value, &declared)?.1,
             _ => self.test_instance(&value, &declared),
         };
         self.produce_bool(node, result)

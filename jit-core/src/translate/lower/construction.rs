@@ -34,7 +34,7 @@ fn is_quiet(node: &Node) -> bool {
     use Op::*;
     let is_inert = |input: usize| node.operands[input].noted.is_some_and(|ty| INERT.has(ty));
     matches!(node.op, Line | End | Return | Adjust(_) | Assign | AssignNull | AssignBool(_) | AssignTyped(_))
-        || matches!(node.op, ConstructArray { .. } | ConstructDictionary)
+        || matches!(node.op, ConstructArray { .. } | ConstructDictionary | ConstructTypedDictionary)
         || (matches!(node.op, Construct | Operator) && node.validated && node.inputs().all(is_inert))
 }
 

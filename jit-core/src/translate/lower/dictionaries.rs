@@ -8,7 +8,7 @@ use super::super::control::Flow;
 use super::super::emit::Pointer;
 use super::super::memory::Cell;
 use super::super::ownership::StoreOrder;
-use super::super::state::{Boxed, Owner, Val};
+use super::super::state::{Boxed, Content, Owner, Val};
 use super::super::unbuilt::Kind;
 use super::super::{Translator, alias};
 use super::Lowered;
@@ -23,6 +23,7 @@ const BODIES: &[&str] = &[
     "Dictionary::get",
     "Dictionary::set",
     "Dictionary::has",
+    "Dictionary::erase",
     "Dictionary::size",
     "Dictionary::next",
     "HashMap::_clear_data",
@@ -48,30 +49,59 @@ impl Translator<'_> {
         Some(self.load_field(Access::U32, dictionary.handle(), self.layout().dictionary_size, alias::KEYS))
     }
 
+    /// The helpers that find and erase a key of this type, and the words that they take.
+    fn specialise(&mut self, key: &Val) -> Option<([i64; 2], [Value; 2])> {
+        let (helpers, ty) = (self.helpers(), key.types().single()?);
+        let specialised = match ty {
+            Type::Int => [helpers.find_int, helpers.erase_int],
+            Type::Vector2i => [helpers.find_vector2i, helpers.erase_vector2i],
+            Type::Vector3i => [helpers.find_vector3i, helpers.erase_vector3i],
+            Type::String => [helpers.find_string, helpers.erase_string],
+            Type::StringName => [helpers.find_string_name, helpers.erase_string_name],
+            _ => return None,
+        };
+        let [low, high, ..] = self.bits_of(key).words;
+        let hash = self.string_hashes.get(&low).copied().filter(|_| ty == Type::String);
+        Some((specialised, [low, hash.map_or(high, |hash| self.int(hash.into()))]))
+    }
+
+    fn erase(&mut self, node: &Node, dictionary: &Val, key: &Val) -> Lowered {
+        let (dictionary, output, layout) = (self.as_dictionary(dictionary)?, self.output_slot(node)?, self.layout());
+        let ([_, helper], [low, high]) = self.specialise(key)?;
+        self.check_output(node, Type::Bool)?;
+        self.guard_writable(&dictionary, layout.dictionary_read_only);
+        self.guard_accepts(&dictionary, layout.dictionary_typed_key, key);
+        let effects = if self.site().has_failed(ExitReason::Type) {
+            // The value's destructor could drop the last reference to the dictionary.
+            let cell = self.scratch_cell();
+            self.push_temporary(cell, Content::Held(Val::Boxed(dictionary.clone())));
+            self.before_opaque_call();
+            self.set_depth();
+            Effects::ANY
+        } else {
+            let found = self.find(&dictionary, key);
+            let inert = Types::ALL.without(Types::HOLDING_OBJECTS);
+            self.when(found, false, |t| t.guard_cell(Cell::element(Pointer::to(found)), Types::ALL, inert));
+            self.protect(inert);
+            Effects { reads: Alias::ALL, writes: alias::KEYS | alias::SHARING }
+        };
+        let erased = self.call_for_word(helper, &[dictionary.handle(), low, high], effects);
+        if effects == Effects::ANY {
+            self.drop_temporary();
+        }
+        output.into_iter().for_each(|output| self.assign(output, Val::scalar(Type::Bool, erased)));
+        Some(Flow::Next)
+    }
+
     /// The address of the key's value, or 0.
     fn find(&mut self, dictionary: &Boxed, key: &Val) -> Value {
         self.guard_accepts(dictionary, self.layout().dictionary_typed_key, key);
         let key = &key.clone().inbits_of().map_or_else(|| key.clone(), |key| Val::Boxed(self.readable(&key)));
-        let helpers = self.helpers();
-        let specialised = match key.types().single() {
-            Some(Type::Int) => helpers.find_int,
-            Some(Type::Vector2i) => helpers.find_vector2i,
-            Some(Type::Vector3i) => helpers.find_vector3i,
-            Some(Type::String) => helpers.find_string,
-            Some(Type::StringName) => helpers.find_string_name,
-            _ => {
-                let arguments = [dictionary.handle(), self.spill(key)];
-                return self.call_for_word(
-                    helpers.dictionary_find,
-                    &arguments,
-                    Effects { reads: Alias::ALL, writes: Alias::NONE },
-                );
-            }
+        let Some(([specialised, _], [low, high])) = self.specialise(key) else {
+            let arguments = [dictionary.handle(), self.spill(key)];
+            let effects = Effects { reads: Alias::ALL, writes: Alias::NONE };
+            return self.call_for_word(self.helpers().dictionary_find, &arguments, effects);
         };
-        let [low, mut high, ..] = self.bits_of(key).words;
-        if let Some(&hash) = self.string_hashes.get(&low).filter(|_| specialised == helpers.find_string) {
-            high = self.int(hash.into());
-        }
         // The backend merges two of these loads only if no key can have changed between them. With one
         // as an argument the call is pure, so `has` and the read behind it share a look-up.
         let version = self.load_word(dictionary.handle(), self.layout().dictionary_first, alias::KEYS | alias::TEXT);
@@ -169,6 +199,7 @@ impl Translator<'_> {
                 let found = self.has_key(dictionary, key)?;
                 self.produce_bool(node, found)
             }
+            ("erase", [dictionary, key]) => self.erase(node, dictionary, key),
             ("get", [dictionary, key, default]) => {
                 self.output_slot(node)?;
                 if let Some(entry) = self.unbuilt_entry(dictionary, key) {

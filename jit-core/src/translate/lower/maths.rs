@@ -17,6 +17,9 @@ use crate::types::{Operator, Type, Types};
 /// Types that nothing can turn into a call of script, as printing an object or an array can.
 pub const INERT: Types = Types::ALL.without(Types::HOLDING_OBJECTS).without(Types::of(&[Type::Signal]));
 
+/// The utilities beyond maths and random numbers that run no script and accept any value of their parameters' types.
+const QUIET_UTILITIES: [&str; 5] = ["hash", "is_same", "is_instance_id_valid", "instance_from_id", "type_string"];
+
 struct IntrinsicHost<'t, 'a> {
     translator: &'t mut Translator<'a>,
     debug_checks: bool,
@@ -165,7 +168,17 @@ impl Translator<'_> {
             let empty = self.one_word(ty, nothing, Owner::Lasting);
             return self.produce(node, empty);
         }
-        let types = single_types(&arguments)?;
+        self.construct_builtin(node, ty, &arguments)
+    }
+
+    pub(super) fn construct_builtin(&mut self, node: &Node, ty: Type, arguments: &[Val]) -> Lowered {
+        if let [only] = arguments
+            && only.types() == ty.into()
+            && !Types::PACKED.or(Type::Object.into()).has(ty)
+        {
+            return self.produce(node, only.clone());
+        }
+        let types = single_types(arguments)?;
         let query = if node.validated {
             BuiltinQuery::ExactConstructor(ty, &types)
         } else {
@@ -246,11 +259,11 @@ impl Translator<'_> {
             _ => {}
         }
 
-        let builtin = self
-            .cx
-            .builtins
-            .builtin(BuiltinQuery::Utility(name))
-            .filter(|utility| utility.is_const || name == "str")?;
+        let builtin = self.cx.builtins.builtin(BuiltinQuery::Utility(name))?;
+        // A debug build reports the use of a result that does not exist.
+        if builtin.result.is_none() && !node.validated {
+            return None;
+        }
         let arguments = self.read_arguments(node, count)?;
         let values = if builtin.vararg { arguments } else { self.bind_arguments(&builtin, &arguments)? };
         if let Some(value) = self.intrinsic(Operation::Utility(name), &values) {
@@ -259,12 +272,13 @@ impl Translator<'_> {
         if let Some(flow) = (name == "str").then(|| self.lower_str(node, &values)).flatten() {
             return Some(flow);
         }
-        // A utility that takes Variants reports their types' mismatch only in its checked form.
         let prints_plainly = name == "str" && count > 0 && values.iter().all(|value| value.types().within(INERT));
-        if (builtin.vararg || builtin.parameters.contains(&Type::Nil)) && !prints_plainly {
+        let cannot_fail = prints_plainly || QUIET_UTILITIES.contains(&name);
+        // A utility that takes Variants reports their types' mismatch only in its checked form.
+        if (builtin.vararg || builtin.parameters.contains(&Type::Nil)) && !cannot_fail {
             return None;
         }
-        let reach = Reach::Quiet(alias::RUNTIME);
+        let reach = if builtin.is_const || cannot_fail { Reach::Quiet(alias::RUNTIME) } else { Reach::Opaque };
         self.call_engine(node, EngineCall { name, builtin: &builtin, convention: Convention::Function, reach, values })
     }
 }

@@ -7,15 +7,20 @@ use super::super::{Translator, alias};
 use super::Lowered;
 use super::builtins::{Convention, EngineCall, Reach};
 use super::maths::INERT;
-use crate::bytecode::Node;
+use crate::bytecode::{Node, Op};
 use crate::engine::{Builtin, BuiltinQuery};
 use crate::intrinsics::Operation;
 use crate::types::{Type, Types};
 
+/// The methods of a callable or a signal that run no script. One that asks about a method could run `_get_method_list`.
+const DESCRIBING: [&str; 9] =
+    ["is_null", "is_custom", "is_standard", "get_object", "get_object_id", "get_method", "get_name", "hash", "unbind"];
+
 impl Translator<'_> {
     pub(super) fn lower_builtin_method(&mut self, node: &Node, ty: Type) -> Lowered {
         let body = self.frame().profile.body.clone();
-        let (name, count) = (body.name_of(node)?, node.operands.len() - 2);
+        let (name, count) =
+            (body.name_of(node)?, node.operands.len() - if node.op == Op::CallBuiltinStatic { 1 } else { 2 });
         let builtin = self.cx.builtins.builtin(BuiltinQuery::Method(ty, name))?;
         // A debug build reports the use of a result that does not exist.
         if builtin.result.is_none() && node.output().is_some() && !node.validated {
@@ -70,6 +75,7 @@ fn reach_of_method(ty: Type, name: &str, builtin: &Builtin, arguments: &[Val]) -
         {
             Reach::Quiet(alias::SHARING)
         }
+        Type::Callable | Type::Signal if DESCRIBING.contains(&name) => Reach::Quiet(alias::SHARING),
         // Bytes can be decoded into objects.
         _ if !INERT.has(ty) || !given.within(INERT) || name.contains("_var") => Reach::Opaque,
         _ if Types::PACKED.has(ty) && !builtin.is_const => Reach::Quiet(alias::PACKED_ARRAYS),

@@ -124,10 +124,11 @@ impl Translator<'_> {
                 Type::Signal if self.frame().profile.body.name_of(node) == Some("emit") => self.lower_emit(node),
                 ty => self.lower_builtin_method(node, ty),
             },
+            Op::CallBuiltinStatic => self.lower_builtin_method(node, self.cx.abi.type_of(node.immediates[0] as u32)?),
             Op::CallSuper => self.lower_super_call(node),
             Op::CallBind if node.access().is_some() => self.lower_call(node),
             Op::CallBind | Op::CallStaticBind => self.lower_bound_call(node),
-            Op::Await | Op::Resume | Op::Other | Op::LoopHead => None,
+            Op::Await | Op::Resume | Op::ConstructTypedDictionary | Op::Other | Op::LoopHead => None,
         }
     }
 
