@@ -135,6 +135,18 @@ fn a_build_for_another_platform_is_not_run() {
 }
 
 #[test]
+fn the_sweep_gets_both_engines_the_source_and_its_arguments() {
+    let fixture = Fixture::buildable();
+    fixture.write("project/benchmarks/sweep/__main__.py", "import sys\nprint(*sys.argv[1:], sep='|')");
+    let output = fixture.succeeds("bench --source upstream --sweep --scons use_llvm=yes -- --only Array");
+    assert_mentions(
+        &output,
+        &["submodule-patched-headless/bin/", ".llvm|--baseline|", "submodule-stock-headless/bin/"],
+    );
+    assert_mentions(&output, &[".llvm|--tree|", "godot-submodule|--only|Array\n"]);
+}
+
+#[test]
 fn a_package_has_the_templates_where_its_editor_looks_and_in_a_bundle() {
     let fixture = Fixture::buildable();
     fixture.write("out/editor_data/editor_settings.tres", "mine");
