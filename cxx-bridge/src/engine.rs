@@ -194,6 +194,10 @@ impl Engine for Godot {
         ffi::allows_native_frames()
     }
 
+    fn code_is_idle(&self) -> bool {
+        ffi::code_is_idle()
+    }
+
     fn poll_debugger(&self) {
         ffi::poll_debugger();
     }

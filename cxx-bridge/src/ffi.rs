@@ -3,10 +3,7 @@
 //! Addresses cross as `usize` and types as the engine's own tags. `jit_core::engine` documents the
 //! meaning of each function and field.
 
-use crate::hooks::{
-    counts_observed, debugger_changed, errors_observed, finish, function_deleted, offer, script_changed,
-    scripts_reload, start,
-};
+use crate::hooks::*;
 pub use bridge::*;
 
 #[cxx::bridge(namespace = "gdjit")]
@@ -16,6 +13,19 @@ mod bridge {
         first_budget: i32,
         /// If not empty, the engine must not start.
         error: String,
+        /// Methods, each with the number of the assumption that ends when a script names it.
+        watched_names: Vec<Fact>,
+    }
+
+    struct Setting {
+        name: String,
+        value: String,
+    }
+
+    struct Monitors {
+        code_bytes: u64,
+        compiled: u64,
+        exits: u64,
     }
 
     struct Fact {
@@ -164,7 +174,9 @@ mod bridge {
     }
 
     extern "Rust" {
-        fn start(launch_folder: &str) -> Startup;
+        fn current_folder() -> String;
+        fn start(launch_folder: &str, arguments: Vec<String>, project: Vec<Setting>) -> Startup;
+        fn frame_ended();
         /// Stops compiling and writes the report. Returns an error message, or nothing.
         fn finish() -> String;
         /// `left_code`: whether the frame has just come out of machine code.
@@ -173,9 +185,10 @@ mod bridge {
         fn function_deleted(function: usize);
         /// Each breakpoint is a script's path and a line.
         fn debugger_changed(breakpoints: Vec<Fact>);
-        fn counts_observed();
-        fn errors_observed();
-        fn scripts_reload();
+        fn drop_assumption(number: usize);
+        fn monitors() -> Monitors;
+        /// Empty unless the address is in machine code.
+        fn name_of_code(address: usize) -> String;
     }
 
     // SAFETY: these follow the addresses that they are given. `jit_core` passes only addresses that came
@@ -211,6 +224,7 @@ mod bridge {
         fn call_depth() -> i32;
         fn set_call_depth(depth: i32);
         fn allows_native_frames() -> bool;
+        fn code_is_idle() -> bool;
         fn poll_debugger();
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use jit_core::engine::{Abi, Facts};
 use jit_core::intrinsics::Intrinsics;
-use jit_core::runtime::{Code, Mode, Report, Runtime, Settings, is_compiling};
+use jit_core::runtime::{Assumption, Code, Mode, Monitors, Report, Runtime, Settings, Sources, is_compiling};
 
 use crate::engine::Godot;
 use crate::{ffi, tree};
@@ -18,15 +18,13 @@ struct Jit {
 
 static JIT: OnceLock<Jit> = OnceLock::new();
 
-fn with_runtime(action: impl FnOnce(&Runtime)) {
-    if let Some(Jit { runtime: Ok(runtime), .. }) = JIT.get() {
-        action(runtime);
-    }
+fn with_runtime<T: Default>(action: impl FnOnce(&Runtime) -> T) -> T {
+    JIT.get().and_then(|jit| jit.runtime.as_deref().ok()).map(action).unwrap_or_default()
 }
 
 fn make_runtime(settings: Settings) -> Result<Arc<Runtime>, String> {
     if settings.mode == Mode::Off {
-        return Err("GDSCRIPT_JIT is off".into());
+        return Err("the mode is off".into());
     } else if !cfg!(all(target_arch = "x86_64", unix)) {
         return Err("there is no backend for this platform".into());
     }
@@ -47,14 +45,32 @@ fn make_runtime(settings: Settings) -> Result<Arc<Runtime>, String> {
     Ok(Runtime::new(Box::new(Godot::new(abi.clone())), abi, Intrinsics::new(&drifted), settings))
 }
 
-pub fn start(launch_folder: &str) -> ffi::Startup {
-    let settings = match Settings::read(|name| std::env::var_os(name), launch_folder.as_ref()) {
+pub fn current_folder() -> String {
+    std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub fn start(launch_folder: &str, arguments: Vec<String>, project: Vec<ffi::Setting>) -> ffi::Startup {
+    let sources = Sources {
+        arguments: &arguments,
+        variable: &|name| std::env::var_os(name),
+        project: &project.into_iter().map(|setting| (setting.name, setting.value)).collect::<Vec<_>>(),
+        launch_folder: launch_folder.as_ref(),
+    };
+    let settings = match Settings::read(&sources) {
         Ok(settings) => settings,
-        Err(error) => return ffi::Startup { enabled: false, first_budget: i32::MAX, error },
+        Err(error) => return ffi::Startup { enabled: false, first_budget: i32::MAX, error, watched_names: Vec::new() },
     };
     let jit = JIT.get_or_init(|| Jit { report: settings.report.clone(), runtime: make_runtime(settings) });
     let first_budget = jit.runtime.as_ref().map_or(i32::MAX, |runtime| runtime.first_budget());
-    ffi::Startup { enabled: jit.runtime.is_ok(), first_budget, error: String::new() }
+    let watched_names = Assumption::ALL.iter().zip(0..).flat_map(|(assumption, value)| {
+        assumption.methods().iter().map(move |&name| ffi::Fact { name: name.into(), value })
+    });
+    let watched_names = watched_names.collect();
+    ffi::Startup { enabled: jit.runtime.is_ok(), first_budget, error: String::new(), watched_names }
+}
+
+pub fn frame_ended() {
+    with_runtime(Runtime::frame_ended);
 }
 
 pub fn finish() -> String {
@@ -80,16 +96,17 @@ pub fn debugger_changed(breakpoints: Vec<ffi::Fact>) {
     with_runtime(|runtime| runtime.debugger_changed(breakpoints.into_iter().map(|at| (at.name, at.value as u32))));
 }
 
-pub fn counts_observed() {
-    with_runtime(Runtime::counts_observed);
+pub fn drop_assumption(number: usize) {
+    with_runtime(|runtime| runtime.drop_assumption(Assumption::ALL[number]));
 }
 
-pub fn scripts_reload() {
-    with_runtime(Runtime::scripts_reload);
+pub fn monitors() -> ffi::Monitors {
+    let Monitors { code_bytes, compiled, exits } = with_runtime(Runtime::monitors);
+    ffi::Monitors { code_bytes, compiled, exits }
 }
 
-pub fn errors_observed() {
-    with_runtime(Runtime::errors_observed);
+pub fn name_of_code(address: usize) -> String {
+    with_runtime(|runtime| runtime.name_of_code(address)).unwrap_or_default()
 }
 
 /// # Safety
@@ -97,7 +114,5 @@ pub fn errors_observed() {
 pub unsafe extern "C" fn exit(code: usize, exit: u32, values: *const u64, count: usize) -> i64 {
     // SAFETY: the record owns the machine code that is calling, and the backend passes the exit's state.
     let (code, values) = unsafe { (&*(code as *const Code), std::slice::from_raw_parts(values, count)) };
-    let mut status = 0;
-    with_runtime(|runtime| status = runtime.exit(code, exit as usize, values));
-    status
+    with_runtime(|runtime| runtime.exit(code, exit as usize, values))
 }

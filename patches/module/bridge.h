@@ -48,6 +48,7 @@ void move_variant(size_t p_to, size_t p_from);
 int32_t call_depth();
 void set_call_depth(int32_t p_depth);
 bool allows_native_frames();
+bool code_is_idle();
 void poll_debugger();
 
 } // namespace gdjit

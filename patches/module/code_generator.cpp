@@ -2,7 +2,58 @@
 
 #include "glue.h"
 
+#include <algorithm>
+
 using GDScriptJit::Note;
+
+void GDScriptJit::Notes::pack(const LocalVector<Note> &p_instructions, const LocalVector<uint32_t> &p_lines) {
+	LocalVector<uint8_t> bytes;
+	const auto put = [&](uint32_t p_number) {
+		for (; p_number >= 0x80; p_number >>= 7) {
+			bytes.push_back(0x80 | (p_number & 0x7f));
+		}
+		bytes.push_back(p_number);
+	};
+	put(p_lines.size());
+	for (uint32_t number : p_lines) {
+		put(number);
+	}
+	for (const Note &note : p_instructions) {
+		int count = Note::MAX_TYPES;
+		while (count > 0 && note.types[count - 1] == Note::UNTYPED) {
+			count--;
+		}
+		put(note.end);
+		put(note.detail);
+		put(count);
+		std::for_each_n(note.types, count, put);
+	}
+	copy_tightly(bytes, packed);
+}
+
+void GDScriptJit::Notes::unpack(LocalVector<Note> &r_instructions, LocalVector<uint32_t> &r_lines) const {
+	uint32_t position = 0;
+	const auto take = [&] {
+		uint32_t number = 0;
+		for (int shift = 0;; shift += 7) {
+			const uint8_t byte = packed[position++];
+			number |= uint32_t(byte & 0x7f) << shift;
+			if (byte < 0x80) {
+				return number;
+			}
+		}
+	};
+	r_lines.resize(take());
+	std::generate_n(r_lines.ptr(), r_lines.size(), take);
+	while (position < packed.size()) {
+		Note note;
+		note.end = take();
+		note.detail = take();
+		memset(note.types, Note::UNTYPED, sizeof(note.types));
+		std::generate_n(note.types, take(), take);
+		r_instructions.push_back(note);
+	}
+}
 
 uint16_t GDScriptJitCodeGenerator::add_name(const StringName &p_name) {
 	int64_t index = names.find(p_name);
@@ -37,9 +88,8 @@ void GDScriptJitCodeGenerator::add_note(uint16_t p_detail, const Vector<Address>
 GDScriptFunction *GDScriptJitCodeGenerator::write_end() {
 	GDScriptFunction *finished = Base::write_end();
 	GDScriptJit::Notes *notes = memnew(GDScriptJit::Notes);
-	GDScriptJit::copy_tightly(instructions, notes->instructions);
+	notes->pack(instructions, lines);
 	GDScriptJit::copy_tightly(names, notes->names);
-	GDScriptJit::copy_tightly(lines, notes->lines);
 	notes->first_temporary = GDScriptFunction::FIXED_ADDRESSES_MAX + max_locals;
 	finished->jit.notes = notes;
 	finished->jit.budget = GDScriptJit::first_budget;

@@ -19,14 +19,18 @@ struct Note {
 	uint8_t types[MAX_TYPES];
 };
 
+// Every function has these, hot or not, so they are kept small.
 struct Notes {
 	uint32_t first_temporary = 0;
-	TightLocalVector<Note> instructions;
+	// Numbers of seven bits a byte: the length of `lines`, then those, then each instruction's note.
+	TightLocalVector<uint8_t> packed;
 	TightLocalVector<StringName> names;
-	// Pairs of a position and the line that starts there. Release builds have no line opcodes.
-	TightLocalVector<uint32_t> lines;
 	// Arrays that machine code uses in place of literals.
 	TightLocalVector<Array> shared_literals;
+
+	// `lines` holds pairs of a position and the line that starts there. Release builds have no line opcodes.
+	void pack(const LocalVector<Note> &p_instructions, const LocalVector<uint32_t> &p_lines);
+	void unpack(LocalVector<Note> &r_instructions, LocalVector<uint32_t> &r_lines) const;
 };
 
 } // namespace GDScriptJit

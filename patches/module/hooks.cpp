@@ -2,10 +2,9 @@
 
 #include "code_generator.h"
 #include "glue.h"
+#include "settings.h"
 
 #include "../gdscript_cache.h"
-
-#include <filesystem>
 
 namespace GDScriptJit {
 
@@ -53,15 +52,43 @@ static void set_shortcut(GDScriptFunction *p_function, int32_t p_key, size_t p_c
 	}
 }
 
-// Read before `main`, since the engine moves into the project's folder.
-static const std::string launch_folder = [] {
-	std::error_code ignored;
-	return std::filesystem::current_path(ignored).string();
-}();
-
 static bool running = false;
+// Methods, each with the assumption that ends when a script names it.
+static LocalVector<Pair<StringName, int64_t>> watched_names;
 static Mutex parking_mutex;
 static LocalVector<Ref<GDScript>> parked_scripts;
+
+static thread_local bool on_game_thread = false;
+static thread_local int visits = 0;
+// The other threads that have a visit under way.
+static std::atomic<int> visitors{ 0 };
+// How often the game's thread has set out to free code.
+static std::atomic<uint64_t> sweeps{ 0 };
+
+// Marks the time in which this thread may run machine code, during which none is freed.
+struct Visit {
+	_FORCE_INLINE_ Visit() {
+		if (visits++ == 0 && unlikely(!on_game_thread)) {
+			visitors++;
+		}
+	}
+
+	_FORCE_INLINE_ ~Visit() {
+		if (--visits == 0 && unlikely(!on_game_thread)) {
+			visitors--;
+		}
+	}
+
+	// Whether an entry that was read just before the visit can have been freed.
+	_FORCE_INLINE_ bool follows_sweep() const {
+		static thread_local uint64_t sweeps_seen = 0;
+		if (likely(on_game_thread)) {
+			return false;
+		}
+		const uint64_t now = sweeps;
+		return std::exchange(sweeps_seen, now) != now;
+	}
+};
 
 void start() {
 	if (running) {
@@ -75,7 +102,7 @@ void start() {
 	alignas(GDScriptInstance) static uint8_t sample[sizeof(GDScriptInstance)];
 	instance_vtable = *reinterpret_cast<const void **>(memnew_placement(sample, GDScriptInstance));
 
-	const gdjit::Startup startup = gdjit::start(rust::String::lossy(launch_folder));
+	const gdjit::Startup startup = start_compiler();
 	if (!startup.error.empty()) {
 		ERR_PRINT(String::utf8(startup.error.data(), startup.error.size()));
 		fflush(nullptr);
@@ -83,10 +110,16 @@ void start() {
 	}
 	running = startup.enabled;
 	first_budget = startup.first_budget;
+	on_game_thread = true;
+	watched_names.clear();
+	for (const gdjit::Fact &name : startup.watched_names) {
+		watched_names.push_back({ String::utf8(name.name.data(), name.name.size()), name.value });
+	}
 	watch_debugger();
 }
 
 void frame_ended() {
+	gdjit::frame_ended();
 	if (call_depth > 0) {
 		return;
 	}
@@ -103,6 +136,7 @@ void finish() {
 	}
 	running = false;
 	parked_scripts.reset();
+	watched_names.reset();
 }
 
 GDScriptCodeGenerator *make_generator() {
@@ -112,18 +146,21 @@ GDScriptCodeGenerator *make_generator() {
 	return memnew(GDScriptByteCodeGenerator);
 }
 
+template <typename T>
+static void drop_assumptions_about(const T &p_name) {
+	for (const Pair<StringName, int64_t> &watched : watched_names) {
+		if (watched.first == p_name) {
+			gdjit::drop_assumption(watched.second);
+		}
+	}
+}
+
 void name_used(const StringName &p_name) {
-	name_used(p_name.operator String());
+	drop_assumptions_about(p_name);
 }
 
 void name_used(const String &p_name) {
-	if (p_name == "get_reference_count" || p_name == "unreference") {
-		gdjit::counts_observed();
-	} else if (p_name == "add_logger") {
-		gdjit::errors_observed();
-	} else if (p_name == "reload") {
-		gdjit::scripts_reload();
-	}
+	drop_assumptions_about(p_name);
 }
 
 void script_reloading(GDScript *p_script) {
@@ -214,6 +251,7 @@ void offer(GdjitFrame &p_frame) {
 		return;
 	}
 	const ScriptHold hold(function, nullptr);
+	const Visit visit;
 	const int depth = call_depth;
 	using FrameEntry = int64_t (*)(GdjitFrame * p_frame, int64_t p_depth);
 	const FrameEntry entry = reinterpret_cast<FrameEntry>(find_shortcut(function, frame_key(p_frame.ip, p_frame.instance)));
@@ -235,7 +273,8 @@ Entry entry_with_defaults(const GDScriptFunction *p_function, int p_missing) {
 
 bool call_natively(Entry p_entry, GDScriptFunction *p_function, GDScriptInstance *p_instance, const Variant **p_args, Variant &r_result) {
 	const int depth = call_depth;
-	if (unlikely(!allows_native_frames(depth + 1))) {
+	const Visit visit;
+	if (unlikely(!allows_native_frames(depth + 1)) || visit.follows_sweep()) {
 		return false;
 	}
 	const ScriptHold hold(p_function, p_instance);
@@ -286,6 +325,15 @@ int32_t call_depth() {
 
 void set_call_depth(int32_t p_depth) {
 	GDScriptJit::call_depth = p_depth;
+}
+
+bool code_is_idle() {
+	if (GDScriptJit::visits > 0 || GDScriptJit::visitors > 0) {
+		return false;
+	}
+	// A thread that comes now is either counted below, or sees the sweep.
+	GDScriptJit::sweeps++;
+	return GDScriptJit::visitors == 0;
 }
 
 bool allows_native_frames() {

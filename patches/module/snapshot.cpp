@@ -137,7 +137,10 @@ FunctionSnapshot snapshot(size_t p_function) {
 	}
 	if (const Notes *notes = function.jit.notes) {
 		copy.first_temporary = notes->first_temporary;
-		for (const GDScriptJit::Note &note : notes->instructions) {
+		LocalVector<GDScriptJit::Note> instructions;
+		LocalVector<uint32_t> lines;
+		notes->unpack(instructions, lines);
+		for (const GDScriptJit::Note &note : instructions) {
 			gdjit::Note plain = { note.end, note.detail, {} };
 			std::copy_n(note.types, GDScriptJit::Note::MAX_TYPES, plain.types.begin());
 			copy.notes.push_back(plain);
@@ -145,7 +148,7 @@ FunctionSnapshot snapshot(size_t p_function) {
 		for (const StringName &name : notes->names) {
 			copy.noted_names.push_back(describe(name.operator String()));
 		}
-		std::copy_n(notes->lines.ptr(), notes->lines.size(), std::back_inserter(copy.lines));
+		std::copy_n(lines.ptr(), lines.size(), std::back_inserter(copy.lines));
 	}
 	return copy;
 }

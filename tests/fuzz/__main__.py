@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from campaign import BATCH, Campaign, program_of
+from campaign import Campaign, batches, program_of
 from judge import Judge
 
 # A generator that has drifted from the language must not pass by having its programs thrown away.
@@ -21,7 +21,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 tests/fuzz", description=__doc__)
     parser.add_argument("--godot", type=binary, metavar="BIN", help="the engine to test")
     parser.add_argument("--build", choices=["debug", "release"], required=True, help="what kind of build it is")
-    parser.add_argument("--screen", type=binary, metavar="BIN", help="a debug build, to vet programs for a release one")
+    parser.add_argument("--screen", type=binary, metavar="BIN", help="a debug build, to vet what fails on a release one")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="the seed of the first program")
     parser.add_argument("--programs", type=int, default=1000, metavar="N")
     parser.add_argument("--out", type=Path, default=Path("target/fuzz"), metavar="DIR", help="for failing programs")
@@ -37,10 +37,9 @@ def main() -> int:
         parser.error("a run needs --godot and at least one program")
 
     campaign = Campaign(Judge(args.godot, debug, args.screen), args.out, args.shrink_seconds, args.shrinks)
-    end = args.seed + args.programs
-    for start in range(args.seed, end, BATCH):
+    for seeds in batches(range(args.seed, args.seed + args.programs)):
         try:
-            campaign.run_batch(range(start, min(start + BATCH, end)))
+            campaign.run_batch(seeds)
         except (OSError, RuntimeError) as error:
             sys.exit(f"error: {error}")
         print(f"{campaign.clean} clean, {campaign.symptoms.total()} failed, {campaign.discarded} discarded", flush=True)

@@ -2,7 +2,7 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,13 +12,25 @@ from judge import Fault, Judge, compare
 from shrink import shrink
 from statements import COUNTING, TRACING
 
-BATCH = 40
-# The batches take these in turn.
+BATCH = 50
+# The batches take these in turn. The lengths share no factor, so every pair comes up.
+MODES = ["eager", "stress", "on", "eager", "on", "eager", "stress"]
 EXTRAS = [[], [], [], TRACING, [], [], [], COUNTING]
 
 
+def mode_of(seed: int) -> Mode:
+    turn = seed // BATCH
+    name = MODES[turn % len(MODES)]
+    return Mode(name, turn, threaded=name == "on" and turn % 3 == 1)
+
+
 def program_of(seed: int, debug: bool) -> str:
-    return generate(seed, errors=debug, extras=EXTRAS[seed // BATCH % len(EXTRAS)])
+    return generate(seed, errors=debug, long=mode_of(seed).name == "on", extras=EXTRAS[seed // BATCH % len(EXTRAS)])
+
+
+def batches(seeds: range) -> Iterator[range]:
+    for start in range(seeds.start - seeds.start % BATCH, seeds.stop, BATCH):
+        yield range(max(start, seeds.start), min(start + BATCH, seeds.stop))
 
 
 @dataclass
@@ -33,33 +45,38 @@ class Campaign:
     symptoms: Counter[str] = field(default_factory=Counter)
 
     def run_batch(self, seeds: range) -> None:
-        judge = self.judge
-        programs = [program_of(seed, judge.debug) for seed in seeds]
-        expected = judge.expectations(programs, errors=judge.debug)
-        self.discarded += len(programs) - len(expected)
-        programs = [programs[number] for number in expected]
-        failed: set[int] = set()
-        turn = seeds.start // BATCH
-        for mode in (Mode("eager"), Mode("on", threaded=turn % 3 == 2), Mode("stress", turn)):
-            batch = run(judge.godot, mode, programs)
-            for position, (number, actual) in enumerate(zip(expected, batch.outcomes, strict=True)):
-                if position not in failed and (fault := compare(expected[number], actual)):
-                    failed.add(position)
-                    self.examine(seeds[number], programs[position], mode, fault, expected[number].has_errors)
-            if failed:
-                continue
-            if batch.ending and batch.ending != run(judge.godot, OFF, programs).ending:
-                self.examine_ending(seeds, programs, mode)
-            if programs and mode.name != "on" and not any(outcome.native_entries for outcome in batch.outcomes):
-                self.announce(f"seeds from {seeds.start}", mode, Fault("idle", "no machine code ran"))
-        self.clean += len(programs) - len(failed)
+        judge, mode = self.judge, mode_of(seeds.start)
+        # From the first program that reloads a script, the process does without an optimisation.
+        cases = sorted(((seed, program_of(seed, judge.debug)) for seed in seeds), key=lambda it: '"reload"' in it[1])
+        while True:
+            # A program can leave the engine's call stack askew, so both modes have to run the same ones before it.
+            vm = run(judge.godot, OFF, [program for _, program in cases])
+            kept = [case for case, it in zip(cases, vm.outcomes, strict=True) if it.is_defined(errors=judge.debug)]
+            if kept == cases:
+                break
+            self.discarded += len(cases) - len(kept)
+            cases = kept
+        programs = [program for _, program in cases]
+        batch = run(judge.godot, mode, programs)
+        failures = 0
+        for (seed, program), expected, actual in zip(cases, vm.outcomes, batch.outcomes, strict=True):
+            if fault := compare(expected, actual):
+                failures += 1
+                self.examine(seed, program, mode, fault, expected.has_errors)
+        self.clean += len(programs) - failures
+        if failures:
+            return
+        if batch.ending and batch.ending != vm.ending:
+            self.examine_ending(seeds, programs, mode)
+        if programs and not mode.threaded and not any(outcome.native_entries for outcome in batch.outcomes):
+            self.announce(f"seeds from {seeds.start}", mode, Fault("idle", "no machine code ran"))
 
     def announce(self, subject: str, mode: Mode, fault: Fault) -> None:
         self.symptoms[fault.symptom] += 1
         print(f"FAIL {subject}, {mode}\n{fault.detail}", flush=True)
 
     def examine(self, seed: int, program: str, mode: Mode, fault: Fault, errors: bool) -> None:
-        if not self.judge.is_repeatable(program):
+        if not self.judge.is_sound(program):
             self.discarded += 1
             return
         self.announce(f"seed {seed}", mode, fault)

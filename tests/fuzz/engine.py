@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -19,9 +20,11 @@ MAX_OUTPUT_BYTES = 1 << 28
 OBJECT_ID = re.compile(r"(#|gdscript://)-?\d{6,}")
 PROGRAM_PATH = re.compile(r"res://program_(\d+)\.gd")
 # The reasons for staying on the VM that are no fault.
-HARMLESS = re.compile(r"not hot enough|thrown away|too large: over")
+HARMLESS = re.compile(r"not hot enough|excluded by|slower compiled|thrown away|too large: over")
 # With glibc, freed memory is overwritten at once, so that a use after the last release shows.
 POISON = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+# Code that is the same in every program, and that each would have compiled afresh.
+HARNESS = "*driver.gd,*probe.gd:run,*probe.gd:finish,*probe.gd:_wipe,*probe.gd:_members,*probe.gd:<*,*:main,*:@static_initializer"
 TRACKING = "settings/gdscript/always_track_call_stacks"
 
 
@@ -40,9 +43,9 @@ class Outcome:
     def has_errors(self) -> bool:
         return "ERROR:" in self.output
 
-    @property
-    def is_usable(self) -> bool:
-        return self.death is None and "Failed to load script" not in self.output
+    def is_defined(self, errors: bool) -> bool:
+        """Whether a run on the VM is within the promise."""
+        return self.death is None and "Failed to load script" not in self.output and (errors or not self.has_errors)
 
 
 @dataclass
@@ -60,11 +63,11 @@ class Mode:
     threaded: bool = False
 
     def settings(self) -> dict[str, str]:
-        thread = str(int(self.threaded))
-        return {"GDSCRIPT_JIT": self.name, "GDSCRIPT_JIT_SEED": str(self.seed), "GDSCRIPT_JIT_THREAD": thread}
+        switches = {"": self.name, "_SEED": str(self.seed), "_THREAD": str(int(self.threaded)), "_EXCLUDE": HARNESS}
+        return {f"GDSCRIPT_JIT{name}": value for name, value in switches.items()}
 
     def __str__(self) -> str:
-        return " ".join(f"{name}={value}" for name, value in self.settings().items())
+        return " ".join(f"{name}={shlex.quote(value)}" for name, value in self.settings().items())
 
 
 OFF = Mode("off")

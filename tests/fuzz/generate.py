@@ -262,6 +262,6 @@ class Generator(Writer):
         return "\n".join([PROLOGUE.format(rounds=self.style.rounds), *classes, steps]).rstrip() + "\n"
 
 
-def generate(seed: int, errors: bool, extras: Sequence[str]) -> str:
-    """With `errors` the program may fail checks, and `extras` are further templates of statements."""
-    return Generator(Style(seed, errors, extras)).program()
+def generate(seed: int, errors: bool, long: bool, extras: Sequence[str]) -> str:
+    """With `errors` the program may fail checks, a `long` one gets hot in `on`, and `extras` are further statements."""
+    return Generator(Style(seed, errors, long, extras)).program()

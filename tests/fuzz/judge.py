@@ -48,7 +48,7 @@ class Judge:
         outcomes: dict[int, Outcome] = {}
         for godot in [self.screen, self.godot] if self.screen and not self.debug else [self.godot]:
             results = zip(defined, run(godot, OFF, list(defined.values())).outcomes, strict=True)
-            outcomes = {number: o for number, o in results if o.is_usable and (errors or not o.has_errors)}
+            outcomes = {number: o for number, o in results if o.is_defined(errors)}
             defined = {number: programs[number] for number in outcomes}
         return outcomes
 
@@ -58,6 +58,7 @@ class Judge:
         verdicts = zip(expected, map(compare, expected.values(), actual), strict=True)
         return {number: fault for number, fault in verdicts if fault}
 
-    def is_repeatable(self, program: str) -> bool:
-        first, second = run(self.godot, OFF, [program, program]).outcomes
-        return first.is_usable and compare(first, second) is None
+    def is_sound(self, program: str) -> bool:
+        """Whether the program's behaviour is defined, and the same each time."""
+        outcomes = self.expectations([program, program], errors=self.debug)
+        return len(outcomes) == 2 and compare(outcomes[0], outcomes[1]) is None

@@ -86,8 +86,8 @@ if {@str}.length() < 20:; >{@str} = {@str} + {str}
 var {!fn} = {&fn}; if not T.bus.ticked.is_connected({!fn}):; >T.bus.ticked.connect({!fn}, CONNECT_ONE_SHOT)
 if {late}:; >{@shifter}.set_script(X if {bool} else Y)
 if {rare}:; >{shifter}.set_script(Y)
-if {rare}:; >T.rewrite({int} & 3); >T.note({plugin}.title())
-if {rare}:; >T.rewrite({int} & 3); >T.note({plugin}.scaled(2))
+if {rare}:; >T.rewrite({int} & 3, "reload"); >T.note({plugin}.title())
+if {rare}:; >T.rewrite({int} & 3, "reload"); >T.note({plugin}.scaled(2))
 {duck}.ratio = {num}
 {~duck}.ratio += {int}
 {duck}.total *= {float}

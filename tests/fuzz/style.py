@@ -10,10 +10,10 @@ SHORT, LONG = (60, 28), (460, 410)
 
 
 class Style:
-    def __init__(self, seed: int, errors: bool, extras: Sequence[str]) -> None:
+    def __init__(self, seed: int, errors: bool, long: bool, extras: Sequence[str]) -> None:
         self.rng = rng = random.Random(seed)
         self.kinds = ALWAYS.union(*rng.sample(THEMES, rng.randint(1, 3)))
-        self.rounds, self.hot = LONG if rng.random() < 0.25 else SHORT
+        self.rounds, self.hot = LONG if long else SHORT
         self.extras = extras
         # Many functions that are small enough to inline, or a few long ones.
         self.functions, self.statements = rng.choice([(9, 2), (7, 3), (5, 5), (3, 9), (2, 12), (1, 30)])

@@ -188,6 +188,11 @@ class Editor:
         self.transcript.append(self.expect("evaluation_return")[3])
         return self.transcript[-1]
 
+    def monitors(self) -> dict[str, int]:
+        """The custom monitors, which the engine sends once a second."""
+        names = self.expect("performance:profile_names")[0]
+        return dict(zip(names, self.expect("performance:profile_frame")[-len(names) :], strict=True))
+
     def start_profiler(self):
         self.send("profiler:servers", True, [64, False])
 

@@ -8,6 +8,7 @@ import re
 import subprocess
 import tempfile
 import textwrap
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -69,7 +70,7 @@ def main_script(source: str) -> str:
     return f"extends SceneTree\n{textwrap.dedent(source)}{DRIVER}"
 
 
-def run(files: Files, mode: str = "on", *, settings: str = "", folder: str = "project", **switches: str) -> Run:
+def run(files: Files, mode: str = "on", *, settings: str = "", folder: str = "project", flags: Sequence[str] = (), **switches: str) -> Run:
     """Runs `main.gd`. `settings` goes into `project.godot`, and `dump="f"` sets `GDSCRIPT_JIT_DUMP`."""
     with tempfile.TemporaryDirectory() as temporary:
         project = Path(temporary, folder)
@@ -90,7 +91,7 @@ def run(files: Files, mode: str = "on", *, settings: str = "", folder: str = "pr
         process = subprocess.run(
             # The frame limit ends a run whose script has failed before `quit`.
             [Path(os.environ["GODOT_BIN"]).resolve(), "--headless", "--no-header", "--path", project, "-s", "main.gd"]
-            + ["--fixed-fps", "60", "--quit-after", "5000"],
+            + ["--fixed-fps", "60", "--quit-after", "5000", *flags],
             cwd=temporary,
             env=environment | {"GDSCRIPT_JIT": mode, "XDG_DATA_HOME": temporary},
             capture_output=True,

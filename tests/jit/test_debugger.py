@@ -5,6 +5,7 @@ A script stops itself with `EngineDebugger.debug()`, so that the editor's messag
 
 import unittest
 from collections.abc import Callable
+from mmap import PAGESIZE
 
 import ir
 from editor import OBJECT, Editor, Stop, debug
@@ -592,6 +593,27 @@ func main():
 
         source = CALLS.replace("BULK\n", "").replace("main():\n", "main():\n    EngineDebugger.debug()\n")
         self.compare(source + "    T.heat(outer, [1])\n", session, "outer", "leaf")
+
+    def test_monitors_show_code_memory_compiled_functions_and_exits(self):
+        source = """
+        func twice(x): return x * 2 if x < 1000 else 0
+
+        func main():
+            range(1002).map(twice)
+            OS.delay_msec(1100)
+            await process_frame
+            await process_frame
+            EngineDebugger.debug()
+        """
+
+        def session(editor: Editor):
+            editor.transcript.append(editor.monitors())
+            editor.arrive()
+
+        names = [f"GDScript JIT/{name}" for name in ("Code Memory", "Compiled Functions", "Exits")]
+        for mode, values in {"off": [0, 0, 0], "on": [PAGESIZE, 1, 2]}.items():
+            _, transcript = debug({"main.gd": main_script(source)}, mode, session)
+            self.assertEqual(transcript, [dict(zip(names, values, strict=True))])
 
     def test_hot_reload_replaces_compiled_code_and_keeps_members(self):
         source = """

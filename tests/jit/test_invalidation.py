@@ -234,6 +234,7 @@ class InvalidationTest(unittest.TestCase):
                     T.heat(use, [instance], 400)
                     print(use.call(instance))
         """
-        # `use` ends on the VM, since a function's code is thrown away only so many times.
-        run = compare(source, "", shows="234\n237")
-        self.assertGreater(run.entry("use")["native_entries"], 10000)
+        run = compare(source, "use", "apply", shows="234\n237")
+        # Each generation is recorded, and then runs natively without an exit.
+        self.assertGreater(run.entry("use")["native_entries"], 79 * 290)
+        self.assertEqual(run.entry("use")["exits"], [])

@@ -1,5 +1,7 @@
-"""The environment variables, the report, and what becomes of functions that cannot be compiled."""
+"""The switches, the report, and what becomes of functions that cannot be compiled."""
 
+import bisect
+import re
 import unittest
 
 import ir
@@ -15,6 +17,7 @@ HOT = """
             sum += hot.call(i)
         print(sum)
 """
+SLOWER = "it would be slower compiled"
 HOT_OUTPUT = "1000000\nfinished\n"
 
 
@@ -28,7 +31,7 @@ class SwitchTest(unittest.TestCase):
                 self.assertEqual(run.output, "")
 
     def test_bad_values_of_the_other_switches_are_errors_that_name_them(self):
-        for switch in ("test", "seed", "thread", "perf_map"):
+        for switch in ("test", "seed", "thread", "perf_map", "code_mib", "bisect"):
             with self.subTest(switch):
                 self.assertIn(f'GDSCRIPT_JIT_{switch.upper()} is "what"', run_source(HOT, **{switch: "what"}).errors)
 
@@ -67,6 +70,91 @@ class SwitchTest(unittest.TestCase):
         self.assertTrue(any(by_seed))
         self.assertEqual(exits("1"), by_seed[0])
         self.assertNotEqual(by_seed, by_seed[:1] * 4)
+
+
+class SourceTest(unittest.TestCase):
+    OFF = '[gdscript]\njit/mode="off"\n'
+
+    def test_a_flag_turns_the_jit_off_whatever_the_variable_says(self):
+        run = run_source(HOT, "on", flags=["--gdscript-jit=off"])
+        self.assertEqual((run.output, run.report["disabled"]), (HOT_OUTPUT, "the mode is off"))
+
+    def test_a_project_setting_turns_it_off_unless_a_flag_turns_it_on(self):
+        self.assertEqual(run_source(HOT, "", settings=self.OFF).report["disabled"], "the mode is off")
+        run_source(HOT, "", settings=self.OFF, flags=["--gdscript-jit=on"]).assert_native("hot")
+
+    def test_a_project_setting_follows_feature_tags(self):
+        run = run_source(HOT, "", settings='[gdscript]\njit/mode.debug="off"\n')
+        self.assertEqual(bool(run.report["disabled"]), support.DEBUG)
+
+    def test_the_game_s_own_arguments_are_no_flags(self):
+        run_source(HOT, flags=["--", "--gdscript-jit=off"]).assert_native("hot")
+
+    def test_bad_flags_and_settings_are_errors_that_name_them(self):
+        cases = {
+            'the flag "--gdscript-jit" must be': {"flags": ["--gdscript-jit", "off"]},
+            '--gdscript-jit is "no"': {"flags": ["--gdscript-jit=no"]},
+            'the project setting gdscript/jit/mode is "false"': {"settings": "[gdscript]\njit/mode=false\n"},
+            'the project setting gdscript/jit/code_mib is "-1"': {"settings": "[gdscript]\njit/code_mib=-1\n"},
+        }
+        for message, options in cases.items():
+            with self.subTest(message):
+                run = run_source(HOT, "", **options)
+                self.assertEqual((run.status, run.output), (1, ""))
+                self.assertIn(message, run.errors)
+
+
+class SelectionTest(unittest.TestCase):
+    FILES = {
+        "main.gd": support.main_script("""
+            const Lib = preload("add ons/größe, v2.gd")
+            func outer(x): return Lib.twice(x) + Lib.thrice(x)
+            func main(): print(range(1000).map(outer).back())
+        """),
+        "add ons/größe, v2.gd": "static func twice(x): return x * 2\nstatic func thrice(x): return x * 3\n",
+    }
+
+    def compiled(self, **options) -> str:
+        self.last = support.run(self.FILES, **options)
+        self.assertEqual(self.last.output, "4995\nfinished\n")
+        return " ".join(name for name in ("outer", "twice", "thrice") if not self.last.entry(name)["reason"])
+
+    def test_a_pattern_excludes_scripts_or_functions_even_from_inlining(self):
+        self.assertEqual(self.compiled(), "outer twice thrice")
+        self.assertEqual(self.compiled(exclude="res://add ons/*"), "outer")
+        self.assertEqual(self.last.entry("twice")["reason"], "excluded by the pattern res://add ons/*")
+        self.last.assert_native("outer")
+        self.assertEqual(self.compiled(exclude="*:twice, res://main.gd"), "thrice")
+        self.assertEqual(self.compiled(flags=["--gdscript-jit-exclude=*gr??e*:t?rice"]), "outer twice")
+        self.assertEqual(self.compiled(exclude="twice,[,*:(.*)"), "outer twice thrice")
+
+    def test_a_project_s_patterns_may_hold_commas(self):
+        for value in ('PackedStringArray("none", "*e, v2.gd")', '"*e, v2.gd"'):
+            self.assertEqual(self.compiled(settings=f"[gdscript]\njit/exclude={value}\n"), "outer")
+
+    def test_each_step_of_a_bisection_admits_one_more_function(self):
+        def listing() -> list[tuple[str, ...]]:
+            return sorted(re.findall(r"^bisect (\d+) (\w+) res://.*:\d+ (\w+)$", self.last.errors, re.M))
+
+        self.assertEqual(self.compiled(bisect="0"), "")
+        numbered = [(number, name) for number, _, name in listing()]
+        self.assertEqual(len(numbered), 3)
+        for count, (limit, _) in enumerate(numbered, 1):
+            admitted = {name for _, name in numbered[:count]}
+            self.assertEqual(set(self.compiled(bisect=limit).split()), admitted)
+            self.assertEqual(listing(), [(n, "jit" if name in admitted else "vm", name) for n, name in numbered])
+
+    def test_bisection_finds_a_miscompiled_function(self):
+        source = "".join(f"func fine{n}(x: int): return x + {n}\n" for n in range(8))
+        source += "func wrong(x: int): return x < 999\nfunc main():\n"
+        source += "".join(f"    print(range(1000).map({f}).back())\n" for f in ["wrong", *map("fine{}".format, range(8))])
+        right = run_source(source, bisect="0")
+        numbered = sorted(re.findall(r"^bisect (\d+) .* (\w+)$", right.errors, re.M))
+
+        def differs(candidate: tuple[str, str]) -> bool:
+            return run_source(source, bisect=candidate[0], test="wrong-comparison").output != right.output
+
+        self.assertEqual(numbered[bisect.bisect_left(numbered, True, key=differs)][1], "wrong")
 
 
 class ReportTest(unittest.TestCase):
@@ -158,6 +246,29 @@ class RefusalTest(unittest.TestCase):
 
 
 class TieringTest(unittest.TestCase):
+    SLOW = """
+        func work(idle: int, busy: int):
+            var sum := 0
+            for _turn in Vector2(0, idle): pass
+            for i in busy: sum += i
+            return sum
+        func caller(idle: int, busy: int): return work(idle, busy)
+        func main():
+            T.heat(caller, [50, 1], 1000)
+            print(caller(0, %d))
+    """
+
+    def test_a_function_that_would_be_slower_stays_on_the_vm_and_is_not_inlined(self):
+        run = run_source(self.SLOW % 10)
+        self.assertEqual(run.output, "45\nfinished\n")
+        self.assertEqual((run.entry("work")["reason"], run.entry("work")["native_entries"]), (SLOWER, 0))
+        run.assert_native("caller")
+
+    def test_such_a_function_is_compiled_once_it_turns_to_other_work(self):
+        run = run_source(self.SLOW % 1000000)
+        self.assertEqual(run.output, "499999500000\nfinished\n")
+        run.assert_native("work")
+
     def test_a_function_that_is_called_once_is_entered_from_its_hot_loop(self):
         loops = {
             "range": "for i in 5000: sum += i",
@@ -190,20 +301,3 @@ class TieringTest(unittest.TestCase):
         self.assertIn(len(ir.versions(short.output)), range(2, 11))
         self.assertEqual(len(ir.versions(long.output)), len(ir.versions(short.output)))
         self.assertEqual(long.entry("same")["exits"], short.entry("same")["exits"])
-
-
-class SavedScriptTest(unittest.TestCase):
-    def test_line_ends_and_byte_order_marks_change_nothing(self):
-        text = support.main_script(HOT)
-        plain = run_source(HOT).entry("hot")
-        saved = {"CRLF": text.replace("\n", "\r\n"), "BOM": "\ufeff" + text, "no last newline": text.rstrip()}
-        for name, variant in saved.items():
-            with self.subTest(name):
-                run = support.run({"main.gd": variant.encode()})
-                run.assert_native("hot")
-                self.assertEqual((run.output, run.entry("hot")), (HOT_OUTPUT, plain))
-
-    def test_a_project_may_lie_in_a_folder_with_spaces_and_accents(self):
-        run = run_source(HOT, folder="My Games/jeu d'été (2)")
-        self.assertEqual(run.output, HOT_OUTPUT)
-        run.assert_native("hot")

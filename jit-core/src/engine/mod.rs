@@ -90,6 +90,8 @@ pub trait Engine: Builtins {
     fn set_call_depth(&self, depth: i32);
     /// Whether the call stack is far from its limits, and the debugger is neither stepping nor profiling.
     fn allows_native_frames(&self) -> bool;
+    /// Whether no thread is in machine code, or can still enter any that has been withdrawn. For the game's thread.
+    fn code_is_idle(&self) -> bool;
     /// Handles the debugger's messages, which may pause this thread.
     fn poll_debugger(&self);
 

@@ -11,18 +11,18 @@ use std::time::Instant;
 use rustc_hash::FxHashMap;
 use ssa_backend::Module;
 
-use super::Runtime;
-use super::dump::add_to_perf_map;
+use super::dump::{add_to_perf_map, describe_version};
 use super::function::{Built, Callee, Code, Function};
 use super::settings::{Mode, SelfTest};
+use super::{Assumption, Runtime, worth};
 use crate::engine::{Address, Shortcut};
 use crate::feedback::Profile;
 use crate::translate::{Assumptions, Context, EntryKind, Program, Signature, translate};
 
-/// After this many discarded versions, code that has never run is compiled too.
-const MAX_TRUSTING_DISCARDS: usize = 10;
+/// After this many replaced versions, code that has never run is compiled too.
+const MAX_TRUSTING_WEAR: usize = 10;
 /// After this many, the function stays on the VM.
-const MAX_DISCARDS: usize = 48;
+const MAX_WEAR: usize = 48;
 /// Calls with further signatures share a general one.
 const MAX_SPECIAL_SIGNATURES: usize = 4;
 const MAX_SIGNATURES: usize = 12;
@@ -46,6 +46,12 @@ pub fn catching_panics<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T,
     })
 }
 
+enum Verdict {
+    /// The code is built, unless it has become invalid.
+    Done,
+    Slower,
+}
+
 /// The functions as one compilation sees them.
 struct Compilation<'a> {
     runtime: &'a Runtime,
@@ -65,7 +71,9 @@ impl Program for Compilation<'_> {
             let mut state = function.state.lock();
             state.users.retain(|user| user.upgrade().is_some_and(|user| user.is_valid()));
             state.users.push(Arc::downgrade(self.code));
-            let body = function.body.clone().filter(|_| state.refusal.is_none() && !state.has_breakpoint)?;
+            let is_shunned = state.is_slower && !std::ptr::eq(self.code.function.as_ptr(), &*function);
+            let body =
+                function.body.clone().filter(|_| state.refusal.is_none() && !state.has_breakpoint && !is_shunned)?;
             let mut feedback = state.feedback.clone();
             feedback.representative = self.trusting && feedback.sites.iter().any(|site| site.runs > 0);
             Some(Arc::new(Profile { function: address, body, feedback }))
@@ -121,24 +129,31 @@ impl Runtime {
         }
     }
 
-    fn publish(&self, function: &Arc<Function>, code: &Arc<Code>, outcome: Result<(), String>) {
-        let compiler = self.compiler.lock();
-        function.state.lock().requested.remove(&code.kind);
-        if !self.find(function.address).is_some_and(|existing| Arc::ptr_eq(&existing, function)) {
+    fn publish(&self, function: &Arc<Function>, code: &Arc<Code>, outcome: Result<Verdict, String>) {
+        let mut compiler = self.compiler.lock();
+        if !self.end_request(&compiler, function, &code.kind) {
             return;
         }
-        // The function's next offer finds out what has become of its request.
-        self.engine.set_budget(function.address, 0);
         if let Err(reason) = outcome {
             function.state.lock().refusal.get_or_insert(reason);
-            return self.discard_users(&compiler, function);
-        }
-        if code.is_valid() {
+            self.discard_users(&mut compiler, function);
+        } else if let Ok(Verdict::Slower) = outcome {
+            let mut state = function.state.lock();
+            state.needs_rest = true;
+            if !std::mem::replace(&mut state.is_slower, true) {
+                drop(state);
+                self.discard_users(&mut compiler, function);
+            }
+        } else if code.is_valid() {
             self.point_callers_at(function, code, code.built().address);
             let mut state = function.state.lock();
+            state.is_slower = false;
             // Activations of the old version go on: it is slower, but no less right.
-            let old = state.current.insert(code.kind.clone(), code.clone());
-            state.discarded.extend(old);
+            if let Some(old) = state.current.insert(code.kind.clone(), code.clone()) {
+                state.wear += 1;
+                state.discarded.push(old);
+                compiler.with_discarded.insert(function.address);
+            }
         }
     }
 
@@ -156,25 +171,26 @@ impl Runtime {
         self.engine.set_shortcut(function.address, shortcut, address);
     }
 
-    fn build(&self, function: &Function, code: &Arc<Code>) -> Result<(), String> {
+    fn build(&self, function: &Function, code: &Arc<Code>) -> Result<Verdict, String> {
         assert!(self.settings.self_test != Some(SelfTest::Panic), "a panic was asked for");
-        let discards = function.state.lock().discards();
-        if discards >= MAX_DISCARDS {
-            return Err(format!("its code was thrown away {MAX_DISCARDS} times"));
+        let wear = function.state.lock().wear;
+        if wear >= MAX_WEAR {
+            return Err(format!("its code was thrown away {MAX_WEAR} times"));
         }
-        let trusting = !code.blind && discards < MAX_TRUSTING_DISCARDS;
+        self.code_space.check_room(1)?;
+        let trusting = !code.blind && wear < MAX_TRUSTING_WEAR;
         let mut program =
             Compilation { runtime: self, code, trusting, profiles: FxHashMap::default(), callees: Vec::new() };
         let Some(profile) = program.profile(function.address) else {
             code.valid.store(0, Ordering::Relaxed);
-            return Ok(());
+            return Ok(Verdict::Done);
         };
         // Read once the code is a user of its function: dropping an assumption discards all users.
         let compiler = self.compiler.lock();
         let assumptions = Assumptions {
-            counts_observed: compiler.counts_observed,
-            errors_observed: compiler.errors_observed,
-            scripts_reload: compiler.scripts_reload,
+            counts_observed: compiler.dropped.contains(&Assumption::CountsUnseen),
+            errors_observed: compiler.dropped.contains(&Assumption::ErrorsUnheard),
+            scripts_reload: compiler.dropped.contains(&Assumption::NoReloads),
             valid_flag: code.valid.as_ptr().addr(),
             counter: code.counter.as_ptr().addr(),
             stress_seed: (self.settings.mode == Mode::Stress).then_some(self.settings.seed),
@@ -183,6 +199,9 @@ impl Runtime {
 
         let context = Context { abi: &self.abi, builtins: &*self.engine, intrinsics: &self.intrinsics, assumptions };
         let (mut proc, notes) = translate(&context, &mut program, &profile, &code.kind)?;
+        if self.settings.mode == Mode::On && worth::is_slower(&profile, &notes) {
+            return Ok(Verdict::Slower);
+        }
         proc.optimize();
         if self.settings.dump.as_ref() == Some(&function.name) {
             self.dump(function, code, &proc, &notes);
@@ -196,10 +215,12 @@ impl Runtime {
         }
         module.load().map_err(|error| error.to_string())?;
         let (address, size) = (module.address(id), module.code_bytes());
-        self.compiler.lock().report.totals.code_bytes += size as u64;
+        let name = describe_version(function, &code.kind);
         if self.settings.perf_map {
-            add_to_perf_map(address, size, function, &code.kind);
+            add_to_perf_map(address, size, &name);
         }
+        let lease = self.code_space.lease(address..address + size, name)?;
+        self.compiler.lock().report.totals.code_bytes += size as u64;
 
         for included in notes.functions.iter().filter_map(|&address| self.find(address)) {
             let mut state = included.state.lock();
@@ -210,6 +231,7 @@ impl Runtime {
         let taken = notes.exits.iter().map(|_| Default::default()).collect();
         let callees = program.callees;
         code.built.get_or_init(|| Built {
+            _lease: lease,
             _module: module,
             address,
             exits: notes.exits,
@@ -217,6 +239,6 @@ impl Runtime {
             taken,
             callees,
         });
-        Ok(())
+        Ok(Verdict::Done)
     }
 }

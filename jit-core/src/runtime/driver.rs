@@ -2,15 +2,19 @@
 
 use std::sync::Arc;
 
-use super::Runtime;
 use super::function::{Code, Function};
+use super::pace::Work;
+use super::record::NoTime;
 use super::settings::{Mode, SelfTest};
+use super::{Runtime, pace};
 use crate::bytecode::{Body, Op};
 use crate::engine::{Address, FINISHED, FrameData};
 use crate::translate::EntryKind;
 
 /// Calls and back edges that are recorded before a function is compiled.
 const RECORDING: i32 = 100;
+/// While functions queue to be recorded, each call or back edge counts for this many.
+const CROWDED_WEIGHT: i32 = 10;
 /// Back edges that one activation records before a loop gets an entry of its own.
 const LOOP_PATIENCE: u32 = 30;
 /// In `eager` and `stress`: calls that run code made without feedback, and the recording that follows.
@@ -19,6 +23,9 @@ const SHORT_RECORDING: i32 = 4;
 
 /// Calls and back edges that the VM runs between looks at a function that is waiting for code.
 const POLL_INTERVAL: i32 = 500;
+
+/// Those that it runs of a function that would be slower compiled. By then it may be doing other work.
+const REST: i32 = 200_000;
 
 enum Decision {
     Enter(Arc<Code>),
@@ -42,7 +49,15 @@ impl Runtime {
 
     /// Takes a frame of the VM at a call, a resumption or a back edge, or where it has left machine code.
     pub fn offer(&self, frame: Address, left_code: bool) {
-        let function = self.function(self.engine.read_frame(frame).function);
+        let _span = pace::working();
+        let address = self.engine.read_frame(frame).function;
+        let function = match self.find(address) {
+            Some(function) => function,
+            None if self.must_wait(address, Work::Decoding) => {
+                return self.engine.set_budget(address, pace::defer(address));
+            }
+            None => self.function(address),
+        };
         match self.settings.self_test {
             Some(test @ (SelfTest::Step | SelfTest::Adopt)) => self.run_self_test(&function, frame, test),
             _ => self.drive(&function, frame, FrameOwner::Vm, !left_code),
@@ -51,6 +66,11 @@ impl Runtime {
 
     pub(super) fn drive(&self, function: &Arc<Function>, frame: Address, owner: FrameOwner, mut may_enter: bool) {
         let (depth, mut back_edges) = (self.engine.call_depth(), 0);
+        let work = if may_enter { Work::WarmingUp } else { Work::Mending };
+        if may_enter && pace::is_crowded() && self.engine.read_frame(frame).ip != 0 {
+            // The frame's time may be too short for many turns of the loop.
+            back_edges = LOOP_PATIENCE;
+        }
         loop {
             let data = self.engine.read_frame(frame);
             if data.ip == FINISHED {
@@ -65,36 +85,51 @@ impl Runtime {
                 None => Decision::Interpret(i32::MAX),
                 Some(_) if has_breakpoint || !self.engine.allows_native_frames() => Decision::Interpret(POLL_INTERVAL),
                 Some(body) if may_enter && body.entries.contains_key(&(data.ip as u32)) => {
-                    self.decide(function, body, &data, &mut back_edges)
+                    self.decide(function, body, &data, &mut back_edges, work)
                 }
+                Some(_) if self.must_wait(function.address, work) => Decision::Interpret(pace::defer(function.address)),
                 Some(_) => Decision::Record,
             };
             may_enter = true;
-            match (decision, body) {
+            let budget = match (decision, body) {
+                (Decision::Interpret(budget), _) => budget,
                 (Decision::Enter(code), Some(body)) => {
+                    let script = pace::running_script();
                     let ran = self.engine.enter(code.built().address, frame, depth);
+                    drop(script);
                     self.engine.set_call_depth(depth);
                     // An exit may lead straight back here, so one instruction runs on the VM first.
                     may_enter = false;
                     if !ran {
                         self.widen_entry(function, body, &data, &code);
                     }
-                }
-                (Decision::Interpret(budget), _) => {
-                    self.engine.set_budget(function.address, budget);
-                    if owner == FrameOwner::Vm {
-                        return;
-                    }
-                    self.engine.run_frame(frame, false);
+                    continue;
                 }
                 (_, body) => {
-                    self.record_step(function, body.expect("a function without a body is interpreted"), frame, &data)
+                    let body = body.expect("a function without a body is interpreted");
+                    match self.record_step(function, body, frame, &data) {
+                        Ok(()) => continue,
+                        Err(NoTime) => pace::defer(function.address),
+                    }
                 }
+            };
+            self.engine.set_budget(function.address, budget);
+            if owner == FrameOwner::Vm {
+                return;
             }
+            let _script = pace::running_script();
+            self.engine.run_frame(frame, false);
         }
     }
 
-    fn decide(&self, function: &Arc<Function>, body: &Body, data: &FrameData, back_edges: &mut u32) -> Decision {
+    fn decide(
+        &self,
+        function: &Arc<Function>,
+        body: &Body,
+        data: &FrameData,
+        back_edges: &mut u32,
+        work: Work,
+    ) -> Decision {
         let (ip, has_instance) = (data.ip as u32, data.instance != 0);
         let is_call = ip == 0 && *back_edges == 0;
         let is_loop = !is_call && body.nodes[body.entries[&ip]].op != Op::Resume;
@@ -112,16 +147,29 @@ impl Runtime {
                 state.frame_entries += 1;
                 return Decision::Enter(code);
             }
+            state.wear += 1;
             drop(state);
-            self.discard(&self.compiler.lock(), &code);
+            self.discard(&mut self.compiler.lock(), &code);
             return Decision::Record;
         }
         if state.requested.contains(&this_frame) || (is_call && state.requested.contains(&whole_call)) {
             state.demand += 1;
+            drop(state);
+            if !pace::is_crowded() {
+                self.queue.wake();
+            }
             return Decision::Interpret(POLL_INTERVAL);
         }
+        if std::mem::take(&mut state.needs_rest) {
+            state.recording_left = self.recording_length();
+            state.feedback.sites.iter_mut().for_each(|site| site.runs = site.runs.min(1));
+            return Decision::Interpret(REST);
+        }
+        if self.must_wait(function.address, work) {
+            return Decision::Interpret(pace::defer(function.address));
+        }
 
-        state.recording_left = (state.recording_left - 1).max(0);
+        state.recording_left = (state.recording_left - if pace::is_crowded() { CROWDED_WEIGHT } else { 1 }).max(0);
         let seen_enough = eager || if is_loop { *back_edges > LOOP_PATIENCE } else { state.calls > 2 || !is_call };
         let ready = blind || (state.recording_left == 0 && seen_enough);
         let new_types = self.observe_entry(&mut state.feedback, body, data);
@@ -149,8 +197,9 @@ impl Runtime {
     fn widen_entry(&self, function: &Function, body: &Body, data: &FrameData, code: &Arc<Code>) {
         let mut state = function.state.lock();
         state.frame_entries -= 1;
+        state.wear += 1;
         self.observe_entry(&mut state.feedback, body, data);
         drop(state);
-        self.discard(&self.compiler.lock(), code);
+        self.discard(&mut self.compiler.lock(), code);
     }
 }

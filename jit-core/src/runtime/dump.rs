@@ -37,11 +37,19 @@ fn entry_name(kind: &EntryKind) -> String {
     }
 }
 
+/// A function's name for people, on one line.
+pub fn describe(source: &str, line: u32, name: &str) -> String {
+    format!("{source}:{line} {name}").replace(char::is_control, " ")
+}
+
+pub fn describe_version(function: &Function, kind: &EntryKind) -> String {
+    format!("{} ({})", describe(&function.source, function.line, &function.name), entry_name(kind))
+}
+
 /// `perf` looks for this file by the process's id.
-pub fn add_to_perf_map(address: Address, size: usize, function: &Function, kind: &EntryKind) {
+pub fn add_to_perf_map(address: Address, size: usize, name: &str) {
     let path = format!("/tmp/perf-{}.map", std::process::id());
-    let name = format!("{}:{} {} ({})", function.source, function.line, function.name, entry_name(kind));
     if let Ok(mut map) = std::fs::File::options().create(true).append(true).open(path) {
-        let _ = writeln!(map, "{address:x} {size:x} {}", name.replace(char::is_control, " "));
+        let _ = map.write_all(format!("{address:x} {size:x} {name}\n").as_bytes());
     }
 }

@@ -9,8 +9,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use ssa_backend::Module;
 
 use super::compile::catching_panics;
+use super::memory::Lease;
+use super::settings::SelfTest;
+use super::{Runtime, selection};
 use crate::bytecode::Body;
-use crate::engine::{Abi, Address, Engine, Snapshot};
+use crate::engine::{Address, Snapshot};
 use crate::feedback::{ExitReason, Feedback};
 use crate::translate::{EntryKind, Exit, Signature};
 
@@ -33,15 +36,19 @@ pub struct FunctionState {
     pub calls: u32,
     /// Why the function stays on the VM for good.
     pub refusal: Option<String>,
+    /// Its last recording has shown that it would be slower compiled.
+    pub is_slower: bool,
+    /// It is about to be left to the VM for a while, before it is recorded again.
+    pub needs_rest: bool,
     pub current: FxHashMap<EntryKind, Arc<Code>>,
     /// The versions that have been asked for and are not ready.
     pub requested: FxHashSet<EntryKind>,
     /// How often the function has been held up for want of them.
     pub demand: u32,
-    /// Code that may still be running. It is freed with the function.
+    /// Code that may still be running. It is freed once none is, or with the function.
     pub discarded: Vec<Arc<Code>>,
-    /// How many of those only made way for the debugger, and so count towards no limit.
-    pub excused: usize,
+    /// How many versions have been replaced for being too narrow, since a script that it rests on last changed.
+    pub wear: usize,
     pub has_breakpoint: bool,
     /// The words through which other code calls this function.
     pub entry_words: FxHashMap<Signature, Arc<AtomicUsize>>,
@@ -58,22 +65,33 @@ pub struct FunctionState {
 }
 
 impl FunctionState {
-    pub fn discards(&self) -> usize {
-        self.discarded.len().saturating_sub(self.excused)
+    /// Alone or inlined.
+    pub fn is_compiled(&self) -> bool {
+        self.compiled && self.refusal.is_none() && !self.is_slower
+    }
+
+    pub fn why_interpreted(&self) -> Option<&str> {
+        let passing = if self.is_slower { "it would be slower compiled" } else { "not hot enough" };
+        (!self.is_compiled()).then(|| self.refusal.as_deref().unwrap_or(passing))
     }
 }
 
 impl Function {
-    pub fn new(address: Address, snapshot: Snapshot, engine: &dyn Engine, abi: &Abi, recording_left: i32) -> Self {
+    pub fn new(address: Address, snapshot: Snapshot, runtime: &Runtime) -> Self {
+        let Runtime { engine, abi, settings, .. } = runtime;
         let (name, source, line) = (snapshot.name.clone(), snapshot.source.clone(), snapshot.line);
         let body = catching_panics(|| {
+            selection::admit(settings, &snapshot)?;
             let mut body = Body::new(snapshot, abi)?;
+            if let Some(SelfTest::Planted(miscompile)) = settings.self_test {
+                miscompile.plant(&mut body, abi);
+            }
             body.share_literals(abi, |constants| engine.array_of_constants(address, constants));
             Ok(body)
         });
         let state = FunctionState {
             feedback: body.as_ref().map(Feedback::new).unwrap_or_default(),
-            recording_left,
+            recording_left: runtime.recording_length(),
             refusal: body.as_ref().err().cloned(),
             ..FunctionState::default()
         };
@@ -94,6 +112,8 @@ pub struct Code {
 }
 
 pub struct Built {
+    /// Given back before the address can be used again.
+    pub _lease: Lease,
     /// Keeps the code mapped.
     pub _module: Module,
     pub address: Address,

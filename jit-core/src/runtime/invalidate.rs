@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use super::function::{Code, Function};
-use super::{Compiler, Runtime};
+use super::planted::Miscompile;
+use super::{Assumption, Compiler, Runtime, pace};
 use crate::bytecode::Op;
 use crate::engine::Address;
 
@@ -32,36 +33,44 @@ impl Compiler {
 
 impl Runtime {
     /// No new activation starts in the code, and those that are running leave after their current call.
-    /// The `Compiler` is asked for as proof that its lock is held.
-    pub(super) fn discard(&self, _: &Compiler, code: &Arc<Code>) {
+    pub(super) fn discard(&self, compiler: &mut Compiler, code: &Arc<Code>) {
         code.valid.store(0, Ordering::Release);
         let Some(function) = code.function.upgrade() else { return };
         let mut state = function.state.lock();
         if state.current.get(&code.kind).is_some_and(|current| Arc::ptr_eq(current, code)) {
             state.current.remove(&code.kind);
             state.discarded.push(code.clone());
+            compiler.with_discarded.insert(function.address);
             drop(state);
             self.point_callers_at(&function, code, 0);
         }
     }
 
-    pub(super) fn discard_users(&self, compiler: &Compiler, function: &Function) {
+    /// Returns the functions that have lost code.
+    pub(super) fn discard_users(&self, compiler: &mut Compiler, function: &Function) -> Vec<Arc<Function>> {
         let users = std::mem::take(&mut function.state.lock().users);
-        for code in users.iter().filter_map(|user| user.upgrade()) {
+        let discard = |code: Arc<Code>| {
             self.discard(compiler, &code);
-        }
+            code.function.upgrade()
+        };
+        users.iter().filter_map(|user| user.upgrade()).filter_map(discard).collect()
     }
 
     /// The script is being reloaded or freed, or a live object has lost it.
     pub fn script_changed(&self, script: Address) {
-        self.forget_script(&mut self.compiler.lock(), script);
-    }
-
-    fn forget_script(&self, compiler: &mut Compiler, script: Address) {
+        let _span = pace::working();
+        if self.settings.plants(Miscompile::StaleCode) {
+            return;
+        }
+        let compiler = &mut *self.compiler.lock();
         for function in
             compiler.dependents.remove(&script).into_iter().flatten().filter_map(|address| self.find(address))
         {
-            self.discard_users(compiler, &function);
+            for loser in self.discard_users(compiler, &function) {
+                // It is not to blame, and has the new script to learn.
+                let mut state = loser.state.lock();
+                (state.wear, state.recording_left) = (0, self.recording_length());
+            }
             function.state.lock().feedback.forget_targets();
             if function.body.as_ref().is_some_and(|body| body.snapshot.script == script) {
                 compiler.depend(&function, script);
@@ -70,10 +79,11 @@ impl Runtime {
     }
 
     pub fn function_deleted(&self, address: Address) {
+        let _span = pace::working();
         let mut compiler = self.compiler.lock();
         let Some(function) = self.find(address) else { return };
         // Its callers have heard already: the engine deletes functions only after it announces their script's change.
-        self.discard_users(&compiler, &function);
+        self.discard_users(&mut compiler, &function);
         for script in std::mem::take(&mut function.state.lock().scripts) {
             if let Some(dependents) = compiler.dependents.get_mut(&script) {
                 dependents.remove(&address);
@@ -86,6 +96,7 @@ impl Runtime {
             self.add_to_report(&mut compiler.report, &function);
         }
         self.functions.write().remove(&address);
+        compiler.with_discarded.remove(&address);
         compiler.recently_deleted.push_back(function);
         if compiler.recently_deleted.len() > RECENTLY_DELETED {
             compiler.recently_deleted.pop_front();
@@ -96,37 +107,23 @@ impl Runtime {
     pub fn debugger_changed(&self, breakpoints: impl Iterator<Item = (String, u32)>) {
         let mut compiler = self.compiler.lock();
         compiler.breakpoints = breakpoints.collect();
-        let functions: Vec<Arc<Function>> = self.functions.read().values().cloned().collect();
-        for function in &functions {
-            let mut state = function.state.lock();
-            state.excused += state.current.len();
+        self.functions.read().values().for_each(|function| compiler.look_for_breakpoints(function));
+        self.discard_all(&mut compiler);
+    }
+
+    pub fn drop_assumption(&self, assumption: Assumption) {
+        if assumption == Assumption::CountsUnseen && self.settings.plants(Miscompile::HiddenCounts) {
+            return;
         }
-        for function in &functions {
-            compiler.look_for_breakpoints(function);
-            self.discard_users(&compiler, function);
-        }
-    }
-
-    /// A script can read reference counts.
-    pub fn counts_observed(&self) {
-        self.drop_assumption(|compiler| &mut compiler.counts_observed);
-    }
-
-    /// A script can install a logger, which runs whenever an error is printed.
-    pub fn errors_observed(&self) {
-        self.drop_assumption(|compiler| &mut compiler.errors_observed);
-    }
-
-    /// A script can reload another.
-    pub fn scripts_reload(&self) {
-        self.drop_assumption(|compiler| &mut compiler.scripts_reload);
-    }
-
-    fn drop_assumption(&self, flag: impl FnOnce(&mut Compiler) -> &mut bool) {
         let mut compiler = self.compiler.lock();
-        if !std::mem::replace(flag(&mut compiler), true) {
-            let functions: Vec<Arc<Function>> = self.functions.read().values().cloned().collect();
-            functions.iter().for_each(|function| self.discard_users(&compiler, function));
+        if compiler.dropped.insert(assumption) {
+            self.discard_all(&mut compiler);
+        }
+    }
+
+    fn discard_all(&self, compiler: &mut Compiler) {
+        for function in self.functions.read().values() {
+            self.discard_users(compiler, function);
         }
     }
 }

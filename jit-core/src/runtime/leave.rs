@@ -6,9 +6,10 @@ use std::sync::atomic::Ordering;
 
 use smallvec::SmallVec;
 
-use super::Runtime;
 use super::driver::FrameOwner;
 use super::function::{Code, Function};
+use super::planted::Miscompile;
+use super::{Runtime, pace};
 use crate::engine::{Address, FrameData};
 use crate::feedback::ExitReason;
 use crate::translate::{EntryKind, Exit, FrameRecipe, SlotRecipe, Source, ValueRecipe};
@@ -21,6 +22,8 @@ const MAX_TOLERANCE_DOUBLINGS: usize = 5;
 impl Runtime {
     /// Runs while the code's own stack frame is still there. Returns what the code is to return.
     pub fn exit(&self, code: &Code, exit: usize, values: &[u64]) -> i64 {
+        let _span = pace::working();
+        self.exits_taken.fetch_add(1, Ordering::Relaxed);
         let Exit { sources, unbuilt, frames: recipes, .. } = &code.built().exits[exit];
         let built: RefCell<Vec<[u64; 4]>> = RefCell::default();
         let mut values = sources.iter().map(|&source| match source {
@@ -48,6 +51,7 @@ impl Runtime {
         }
         if code.built().exits[exit].reason == ExitReason::Debugger {
             self.engine.set_call_depth(depth + recipes.len() as i32 - 1);
+            let _paused = pace::running_script();
             self.engine.poll_debugger();
         }
         let outworn = self.count_exit(code, exit, &frames[frames.len() - 1].1);
@@ -61,6 +65,7 @@ impl Runtime {
                 break;
             }
             self.drive(&self.function(recipe.function), frame, FrameOwner::Native, false);
+            let _destructors = pace::running_script();
             self.engine.destroy_frame(frame);
             if let Some(caller) = index.checked_sub(1) {
                 self.engine.set_call_depth(depth + caller as i32);
@@ -123,12 +128,18 @@ impl Runtime {
             SlotRecipe::Plain(ty) => {
                 let (lane, count) = ty.lanes().expect("the type is kept unboxed");
                 take(next, count, lane.bytes() as usize);
+                if ty == Type::Int && self.settings.plants(Miscompile::NarrowExit) {
+                    bytes[4..].fill(0);
+                }
                 self.engine.copy_variant(variant, self.abi.tag(ty) as u32, &bytes, Types::POOLED.has(ty));
             }
             SlotRecipe::Boxed | SlotRecipe::MaybeOwned => {
                 let tag = next() as u32;
-                take(next, 2, 8);
+                take(next, Types::ALL.payload_words(), 8);
                 if matches!(how, SlotRecipe::Boxed) || self.engine.type_at(variant) == Type::Nil {
+                    self.engine.copy_variant(variant, tag, &bytes, false);
+                }
+                if self.settings.plants(Miscompile::LeakingExit) {
                     self.engine.copy_variant(variant, tag, &bytes, false);
                 }
             }
@@ -178,13 +189,19 @@ impl Runtime {
             return false;
         }
         let mut state = owner.state.lock();
-        let tolerance = FIRST_TOLERANCE << state.discards().min(MAX_TOLERANCE_DOUBLINGS);
+        // In a crowd, exits are dearer than the compiler's time.
+        let doublings = if pace::is_crowded() { 0 } else { state.wear.min(MAX_TOLERANCE_DOUBLINGS) };
+        let tolerance = FIRST_TOLERANCE << doublings;
         let is_current = state.current.get(&code.kind).is_some_and(|current| std::ptr::eq(&**current, code));
         if !is_current || state.requested.contains(&code.kind) {
             state.demand += u32::from(is_current);
             return false;
         }
         drop(state);
+        // The replacement would learn nothing from an exit that is not recorded.
+        if self.must_wait(exit.frames[exit.frames.len() - 1].function, pace::Work::Mending) {
+            return false;
+        }
 
         built.taken[index].store(true, Ordering::Relaxed);
         if code.failures.fetch_add(1, Ordering::Relaxed) < tolerance {

@@ -3,28 +3,36 @@
 //! Locks: `Runtime::compiler` comes before `functions`, which comes before any one function's state.
 //! None is held while script runs, or for the length of a compilation.
 
+mod assumption;
 mod compile;
 mod driver;
 mod dump;
 mod function;
 mod invalidate;
 mod leave;
+mod memory;
+mod pace;
+mod planted;
 mod queue;
 mod record;
 mod report;
+mod selection;
 mod self_test;
 mod settings;
+mod worth;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use assumption::Assumption;
 pub use compile::is_compiling;
 pub use function::Code;
-pub use report::Report;
-pub use settings::{Mode, Settings};
+pub use report::{Monitors, Report};
+pub use settings::{Mode, Settings, Sources};
 
 use crate::engine::{Abi, Address, Engine};
 use crate::intrinsics::Intrinsics;
@@ -41,6 +49,10 @@ pub struct Runtime {
     functions: RwLock<FxHashMap<Address, Arc<Function>>>,
     compiler: Mutex<Compiler>,
     queue: queue::Queue,
+    code_space: Arc<memory::CodeSpace>,
+    exits_taken: AtomicU64,
+    /// The most time that the runtime has taken of the game's thread in one frame.
+    frame_usec: AtomicU64,
 }
 
 /// What changes only while code is made or thrown away.
@@ -48,9 +60,9 @@ pub struct Runtime {
 struct Compiler {
     /// For each script, the functions whose feedback or code rests on it.
     dependents: FxHashMap<Address, FxHashSet<Address>>,
-    counts_observed: bool,
-    errors_observed: bool,
-    scripts_reload: bool,
+    dropped: BTreeSet<Assumption>,
+    /// The functions that hold code which has been thrown away.
+    with_discarded: BTreeSet<Address>,
     /// By script and line.
     breakpoints: FxHashSet<(String, u32)>,
     /// The last few deleted functions. A function can cause its own deletion, and must still return.
@@ -65,6 +77,9 @@ impl Runtime {
             engine,
             abi,
             intrinsics,
+            code_space: memory::CodeSpace::new(settings.max_code_bytes),
+            exits_taken: AtomicU64::new(0),
+            frame_usec: AtomicU64::new(0),
             settings,
             functions: RwLock::default(),
             compiler: Mutex::default(),
@@ -75,6 +90,18 @@ impl Runtime {
     /// The budget of a function that has not run yet.
     pub fn first_budget(&self) -> i32 {
         if self.settings.starts_at_once() { 0 } else { WARM_UP }
+    }
+
+    /// Called on the game's thread.
+    pub fn frame_ended(&self) {
+        self.frame_usec.fetch_max(pace::begin_frame().as_micros() as u64, Ordering::Relaxed);
+        self.free_discarded_code();
+        self.queue.wake();
+    }
+
+    /// Whether the work is put off for the frame's sake. Without a compiler thread, nothing depends on the clock.
+    fn must_wait(&self, function: Address, work: pace::Work) -> bool {
+        self.settings.background && pace::must_wait(function, work)
     }
 
     fn find(&self, address: Address) -> Option<Arc<Function>> {
@@ -90,12 +117,13 @@ impl Runtime {
         if let Some(function) = self.find(address) {
             return function;
         }
+        pace::count_steps(pace::LEAST_STEPS);
         let mut snapshot = self.engine.snapshot(address);
         if self.settings.self_test == Some(settings::SelfTest::UnknownOpcode) {
             snapshot.code[0] = i32::MAX;
         }
         let script = snapshot.script;
-        let function = Arc::new(Function::new(address, snapshot, &*self.engine, &self.abi, self.recording_length()));
+        let function = Arc::new(Function::new(address, snapshot, self));
         compiler.depend(&function, script);
         compiler.look_for_breakpoints(&function);
         self.functions.write().insert(address, function.clone());

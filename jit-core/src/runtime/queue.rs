@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::Runtime;
 use super::function::Function;
+use super::{Compiler, Runtime, pace};
 use crate::translate::EntryKind;
 
 /// The compiler recurses once for each inlined frame and nested loop.
@@ -19,8 +19,8 @@ struct Request {
     function: Arc<Function>,
     kind: EntryKind,
     blind: bool,
-    /// When its function's demand was last reset.
-    since: Instant,
+    /// When its function's demand was last reset. One that has queued to be recorded is never dropped.
+    since: Option<Instant>,
 }
 
 pub struct Queue {
@@ -39,19 +39,20 @@ struct State {
 }
 
 impl State {
+    fn take_stale(&mut self) -> Vec<Request> {
+        let is_stale = |request: &mut Request| {
+            request.function.state.lock().demand == 0 && request.since.is_some_and(|since| since.elapsed() > PATIENCE)
+        };
+        if self.stopped { Vec::new() } else { self.requests.extract_if(.., is_stale).collect() }
+    }
+
     fn take_most_wanted(&mut self) -> Option<Request> {
-        let stopped = self.stopped;
-        self.requests.retain(|request| {
-            let mut state = request.function.state.lock();
-            let is_stale = state.demand == 0 && request.since.elapsed() > PATIENCE && !stopped;
-            !(is_stale && state.requested.remove(&request.kind))
-        });
         let demand = |index: &usize| self.requests[*index].function.state.lock().demand;
         let request = self.requests.remove((0..self.requests.len()).rev().max_by_key(demand)?);
         // Only what is wanted while this one is compiled counts for the next choice.
         for other in &mut self.requests {
             if std::mem::take(&mut other.function.state.lock().demand) > 0 {
-                other.since = Instant::now();
+                other.since = other.since.map(|_| Instant::now());
             }
         }
         Some(request)
@@ -61,6 +62,12 @@ impl State {
 impl Queue {
     pub fn new(runtime: Weak<Runtime>) -> Self {
         Self { runtime, state: Mutex::default(), changed: Condvar::new() }
+    }
+
+    pub fn wake(&self) {
+        if !self.state.lock().requests.is_empty() {
+            self.changed.notify_all();
+        }
     }
 
     fn start_thread(&self) -> bool {
@@ -83,28 +90,48 @@ impl Runtime {
             return;
         }
         if *queue.has_thread.get_or_insert_with(|| self.settings.background && self.queue.start_thread()) {
-            queue.requests.push(Request { function: function.clone(), kind, blind, since: Instant::now() });
-            self.queue.changed.notify_all();
+            let since = (!pace::is_crowded()).then(Instant::now);
+            queue.requests.push(Request { function: function.clone(), kind, blind, since });
+            drop(queue);
+            // A crowd's requests wait for the end of the frame, so that the game's thread meets no lock of the compiler's.
+            if since.is_some() {
+                self.queue.changed.notify_all();
+            }
         } else {
             drop(queue);
             self.compile(function.clone(), kind, blind);
         }
     }
 
+    /// Returns whether the function still exists, which the compiler's lock keeps so.
+    pub(super) fn end_request(&self, _: &Compiler, function: &Arc<Function>, kind: &EntryKind) -> bool {
+        function.state.lock().requested.remove(kind);
+        let exists = self.find(function.address).is_some_and(|existing| Arc::ptr_eq(&existing, function));
+        if exists {
+            // Its next offer finds out what has become of the request.
+            self.engine.set_budget(function.address, 0);
+        }
+        exists
+    }
+
     fn serve(&self) {
         let mut queue = self.queue.state.lock();
         loop {
-            let request = queue.take_most_wanted();
-            queue.busy = request.is_some();
-            match request {
-                Some(Request { function, kind, blind, .. }) => {
-                    MutexGuard::unlocked(&mut queue, || self.compile(function, kind, blind));
-                }
-                None => {
-                    self.queue.changed.notify_all();
-                    self.queue.changed.wait(&mut queue);
-                }
+            let (stale, request) = (queue.take_stale(), queue.take_most_wanted());
+            queue.busy = request.is_some() || !stale.is_empty();
+            if !queue.busy {
+                self.queue.changed.notify_all();
+                self.queue.changed.wait(&mut queue);
+                continue;
             }
+            MutexGuard::unlocked(&mut queue, || {
+                for Request { function, kind, .. } in stale {
+                    self.end_request(&self.compiler.lock(), &function, &kind);
+                }
+                if let Some(Request { function, kind, blind, .. }) = request {
+                    self.compile(function, kind, blind);
+                }
+            });
         }
     }
 
@@ -115,6 +142,7 @@ impl Runtime {
         if self.settings.report.is_none() {
             queue.requests.clear();
         }
+        self.queue.changed.notify_all();
         self.queue.changed.wait_while(&mut queue, |queue| queue.busy || !queue.requests.is_empty());
     }
 }

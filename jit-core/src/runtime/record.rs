@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::Runtime;
 use super::function::Function;
+use super::{Runtime, pace};
 use crate::bytecode::{Body, Node, Op, Place, Role};
 use crate::engine::{Access, Action, Address, FrameData, Receiver};
 use crate::feedback::{Feedback, MAX_TARGETS, Target};
 use crate::types::{Type, Types};
+
+/// The instruction has not run, since recording it would take too much of the frame.
+pub struct NoTime;
 
 impl Runtime {
     /// Returns `None` for a member that the VM is about to report as missing.
@@ -40,12 +43,18 @@ impl Runtime {
         variant.map_or(Types::NONE, |variant| self.engine.type_at(variant).into())
     }
 
-    pub(super) fn record_step(&self, function: &Arc<Function>, body: &Body, frame: Address, data: &FrameData) {
+    pub(super) fn record_step(
+        &self,
+        function: &Arc<Function>,
+        body: &Body,
+        frame: Address,
+        data: &FrameData,
+    ) -> Result<(), NoTime> {
         let index = body.node_at[&(data.ip as u32)];
         let node = &body.nodes[index];
         let addresses: SmallVec<[Option<Address>; 4]> =
             node.operands.iter().map(|operand| self.address_of(body, data, operand.place)).collect();
-        let member = self.record_receiver(function, body, index, data);
+        let member = self.record_receiver(function, body, index, data)?;
         let replaced = self.types_at(member.or_else(|| self.replaced_variant(node, &addresses)));
         {
             let feedback = &mut function.state.lock().feedback;
@@ -58,11 +67,15 @@ impl Runtime {
             site.replaced = site.replaced.or(replaced);
         }
 
+        pace::count_steps(1);
+        let script = pace::running_script();
         self.engine.run_frame(frame, true);
+        drop(script);
 
         if node.next.is_some_and(|next| self.engine.read_frame(frame).ip == body.nodes[next].ip as i32) {
             self.record_outputs(function, body, node, data);
         }
+        Ok(())
     }
 
     pub(super) fn record_outputs(&self, function: &Function, body: &Body, node: &Node, frame: &FrameData) {
@@ -95,13 +108,13 @@ impl Runtime {
         body: &Body,
         index: usize,
         data: &FrameData,
-    ) -> Option<Address> {
-        let (access, place, name) = body.nodes[index].access()?;
-        let variant = self.address_of(body, data, place)?;
+    ) -> Result<Option<Address>, NoTime> {
+        let Some((access, place, name)) = body.nodes[index].access() else { return Ok(None) };
+        let Some(variant) = self.address_of(body, data, place) else { return Ok(None) };
         let receiver = match access {
             Access::Super => Some(Receiver::default()),
             _ if matches!(self.engine.type_at(variant), Type::Object | Type::Callable) => self.engine.identify(variant),
-            _ => return None,
+            _ => return Ok(None),
         };
 
         let mut state = function.state.lock();
@@ -116,18 +129,23 @@ impl Runtime {
                 drop(state);
                 let mut compiler = self.compiler.lock();
                 let resolution = Arc::new(self.engine.resolve(function.address, access, variant, name));
-                resolution.scripts.iter().for_each(|&script| compiler.depend(function, script));
-                function.state.lock().feedback.sites[index].targets.push(Target {
-                    receiver,
-                    resolution: resolution.clone(),
-                    count: 1,
-                });
                 // The callee's feedback is needed as soon as the caller's.
                 let callees = match &resolution.action {
                     Action::Function(callee) => vec![*callee],
                     Action::New(recipe) => recipe.initialisers.iter().copied().chain(recipe.constructor).collect(),
                     _ => Vec::new(),
                 };
+                if callees.iter().any(|&callee| self.find(callee).is_none())
+                    && self.must_wait(function.address, pace::Work::Decoding)
+                {
+                    return Err(NoTime);
+                }
+                resolution.scripts.iter().for_each(|&script| compiler.depend(function, script));
+                function.state.lock().feedback.sites[index].targets.push(Target {
+                    receiver,
+                    resolution: resolution.clone(),
+                    count: 1,
+                });
                 for callee in callees {
                     self.adopt_function(&mut compiler, callee);
                     self.engine.set_budget(callee, 0);
@@ -136,12 +154,12 @@ impl Runtime {
             }
             _ => {
                 site.other_receivers = true;
-                return None;
+                return Ok(None);
             }
         };
-        match (access, &resolution.action) {
+        Ok(match (access, &resolution.action) {
             (Access::Set, &Action::Member(member)) => self.engine.member_address(variant, member),
             _ => None,
-        }
+        })
     }
 }

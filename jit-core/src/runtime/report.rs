@@ -1,6 +1,7 @@
 //! The JSON report.
 
 use std::path::Path;
+use std::sync::atomic::Ordering;
 
 use serde::Serialize;
 
@@ -13,7 +14,7 @@ pub struct Report {
     /// Why no function could be compiled.
     disabled: Option<String>,
     /// Optimisations that were given up for the whole process, each with its cause.
-    dropped_assumptions: Vec<&'static str>,
+    dropped_assumptions: Vec<String>,
     pub(super) totals: Totals,
     functions: Vec<FunctionEntry>,
 }
@@ -25,6 +26,15 @@ pub struct Totals {
     deopts: u64,
     pub code_bytes: u64,
     pub compile_usec: u64,
+    frame_usec: u64,
+}
+
+/// What the editor's debugger plots.
+#[derive(Default)]
+pub struct Monitors {
+    pub code_bytes: u64,
+    pub compiled: u64,
+    pub exits: u64,
 }
 
 #[derive(Clone, Serialize)]
@@ -65,6 +75,15 @@ impl Report {
 }
 
 impl Runtime {
+    pub fn monitors(&self) -> Monitors {
+        let functions = self.functions.read();
+        Monitors {
+            code_bytes: self.code_space.used() as u64,
+            compiled: functions.values().filter(|function| function.state.lock().is_compiled()).count() as u64,
+            exits: self.exits_taken.load(Ordering::Relaxed),
+        }
+    }
+
     pub fn report(&self) -> Report {
         let compiler = self.compiler.lock();
         let mut report = compiler.report.clone();
@@ -72,21 +91,14 @@ impl Runtime {
             self.add_to_report(&mut report, function);
         }
         report.functions.sort_by(|a, b| (&a.script, a.line, &a.name).cmp(&(&b.script, b.line, &b.name)));
-        if compiler.counts_observed {
-            report.dropped_assumptions.push("borrowed objects: a script names get_reference_count or unreference");
-        }
-        if compiler.errors_observed {
-            report.dropped_assumptions.push("builtins run no script: a script names add_logger");
-        }
-        if compiler.scripts_reload {
-            report.dropped_assumptions.push("destructors reload no script: a script names reload");
-        }
+        report.dropped_assumptions = compiler.dropped.iter().map(|assumption| assumption.loss()).collect();
+        report.totals.frame_usec = self.frame_usec.load(Ordering::Relaxed);
         report
     }
 
     pub(super) fn add_to_report(&self, report: &mut Report, function: &Function) {
         let state = function.state.lock();
-        let compiled = state.compiled && state.refusal.is_none();
+        let compiled = state.is_compiled();
         let nodes = function.body.as_ref().map_or(&[][..], |body| &body.nodes);
         let stepped = state.stepped.iter().map(|&node| Stepped {
             line: nodes[node].line,
@@ -99,7 +111,7 @@ impl Runtime {
             name: function.name.clone(),
             line: function.line,
             state: if compiled { "compiled" } else { "interpreted" },
-            reason: state.refusal.clone().or((!compiled).then(|| "not hot enough".into())),
+            reason: state.why_interpreted().map(Into::into),
             native_entries: state.frame_entries + self.engine.entry_count(function.address),
             stepped: stepped.collect(),
             exits: state.exits.iter().map(|(&(line, reason), &count)| Exits { reason, line, count }).collect(),

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "glue.h"
+
+namespace GDScriptJit {
+
+gdjit::Startup start_compiler();
+
+} // namespace GDScriptJit

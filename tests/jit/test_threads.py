@@ -1,0 +1,106 @@
+"""Many threads share the runtime, and the engine can end at any point of a compilation."""
+
+import unittest
+
+
+from support import run_source
+
+# Threads call `shared` on kinds of object that come and go, so its code is compiled, thrown away and freed under them.
+# A thread reloads only its own script, and under a lock, as the engine needs.
+CROWD = '''
+const PLUGIN = """
+var bias = %d
+func apply(x): return x * 2 + bias
+"""
+
+var lock := Mutex.new()
+
+static func step(value, by):
+    return value + by
+
+func shared(target, start, turns: int):
+    var sum = start
+    for i in turns:
+        sum = step(sum, target.apply(i))
+    return sum
+
+func remake(plugin: GDScript, bias: int):
+    lock.lock()
+    plugin.source_code = PLUGIN % bias
+    plugin.reload()
+    var target = plugin.new()
+    lock.unlock()
+    return target
+
+func work(index: int, plugin: GDScript, laps: int) -> int:
+    var wrong := 0
+    for lap in laps:
+        var target = remake(plugin, index + lap)
+        for call in 30:
+            var start = 0.5 if (index + lap) % 3 == 0 else 1
+            wrong += int(shared(target, start, 40) != start + 40 * 39 + 40 * (index + lap))
+        target = null
+    return wrong
+
+func main():
+    var plugins := range(8).map(func(_index): return GDScript.new())
+    # The first run of an untyped operator is not thread-safe in the VM.
+    var wrong := work(0, plugins[0], 2)
+    for wave in 10:
+        var threads := range(8).map(func(_index): return Thread.new())
+        for index in 8:
+            threads[index].start(work.bind(index, plugins[index], 6))
+        while threads.any(func(thread): return thread.is_alive()):
+            OS.delay_usec(2000)
+            await process_frame
+        for thread in threads:
+            wrong += thread.wait_to_finish()
+        await process_frame
+    print("wrong: ", wrong)
+'''
+
+# Each function takes the compiler some milliseconds, and all are asked for just before the end.
+BACKLOG = "".join(
+    f"func long{n}(x: int):\n" + "    if x & 1: x = x * 3 + 1\n    x >>= 1\n" * 60 + "    return x\n" for n in range(30)
+)
+BACKLOG += """
+func main():
+    for lap in 3:
+        for n in 30:
+            range(300).map(get("long%d" % n))
+    OS.delay_usec(DELAY)
+"""
+
+
+class ThreadTest(unittest.TestCase):
+    def test_eight_threads_run_compile_invalidate_and_free_the_same_functions(self):
+        for mode, thread in (("on", "1"), ("on", "0"), ("eager", "1"), ("stress", "0")):
+            with self.subTest(mode=mode, thread=thread):
+                run = run_source(CROWD, mode, thread=thread, flags=["--quit-after", "1000000"])
+                self.assertEqual((run.status, run.output, run.errors), (0, "wrong: 0\nfinished\n", ""))
+                run.assert_native("" if thread == "1" else "shared", "shared step")
+                self.assertGreater(len(run.entries("apply")), 400)
+
+    def test_the_engine_ends_cleanly_while_the_compiler_is_at_work(self):
+        for delay in (0, 300, 1000, 3000, 10000):
+            with self.subTest(delay):
+                # With a report the compiler would finish its queue. The dump shows that it has begun.
+                run = run_source(BACKLOG.replace("DELAY", str(delay)), thread="1", report="", dump="long0")
+                self.assertEqual((run.status, run.errors), (0, ""))
+                self.assertIn("function long0", run.output)
+                self.assertIn("finished", run.output)
+
+    def test_functions_are_deleted_while_they_wait_for_the_compiler_or_are_in_it(self):
+        source = """
+            func main():
+                var plugin := GDScript.new()
+                for generation in 200:
+                    plugin.source_code = "static func add(x: int):\\n" + "    x += x >> 3\\n".repeat(50) + "    return x"
+                    plugin.reload()
+                    range(305).map(plugin.add)
+                    OS.delay_usec(generation * 5)
+                print(range(2000).map(plugin.add)[7])
+        """
+        run = run_source(source, thread="1")
+        self.assertEqual((run.status, run.output, run.errors), (0, "7\nfinished\n", ""))
+        run.assert_native("", "add")
