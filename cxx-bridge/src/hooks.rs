@@ -25,7 +25,7 @@ fn with_runtime<T: Default>(action: impl FnOnce(&Runtime) -> T) -> T {
 fn make_runtime(settings: Settings) -> Result<Arc<Runtime>, String> {
     if settings.mode == Mode::Off {
         return Err("the mode is off".into());
-    } else if !cfg!(all(target_arch = "x86_64", unix)) {
+    } else if !ssa_backend::is_supported() {
         return Err("there is no backend for this platform".into());
     }
     let facts = |list: Vec<ffi::Fact>| list.into_iter().map(|fact| (fact.name, fact.value)).collect::<Facts>();

@@ -1,4 +1,4 @@
-"""A quick seeded run of the fuzzer in `tests/fuzz`. `GODOT_BIN` is the engine, `GODOT_BUILD` `debug` or `release`."""
+"""Quick seeded runs of the fuzzer in `tests/fuzz`. `GODOT_BIN` is the engine, `GODOT_BUILD` `debug` or `release`."""
 
 import os
 import subprocess
@@ -8,17 +8,27 @@ import unittest
 from pathlib import Path
 
 FUZZER = Path(__file__).parent.parent / "fuzz"
-PROGRAMS = 20
+# The first seeds of batches in `eager`, `stress` and `on`, and of one that reads reference counts.
+EAGER, STRESS, ON, COUNTING = 0, 50, 100, 350
+
+
+def fuzz(seed: int, programs: int, planted: str = "") -> subprocess.CompletedProcess[str]:
+    with tempfile.TemporaryDirectory() as out:
+        engine = ["--godot", os.environ["GODOT_BIN"], "--build", os.environ["GODOT_BUILD"]]
+        options = ["--seed", str(seed), "--programs", str(programs), "--shrinks", "0", "--out", out]
+        command, environment = [sys.executable, FUZZER, *engine, *options], os.environ | {"GDSCRIPT_JIT_TEST": planted}
+        return subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace")
 
 
 class FuzzTest(unittest.TestCase):
     def test_random_programs_behave_as_on_the_vm(self) -> None:
-        with tempfile.TemporaryDirectory() as out:
-            engine = ["--godot", os.environ["GODOT_BIN"], "--build", os.environ["GODOT_BUILD"]]
-            command = [sys.executable, str(FUZZER), *engine, "--programs", str(PROGRAMS), "--shrinks", "0"]
-            done = subprocess.run([*command, "--out", out], capture_output=True, text=True, errors="replace")
-        self.assertEqual(done.returncode, 0, f"\n{done.stdout}{done.stderr}`cargo xtask fuzz --seed N` shrinks one.")
+        for seed in (EAGER, STRESS, ON):
+            done = fuzz(seed, 20)
+            self.assertEqual(done.returncode, 0, f"\n{done.stdout}{done.stderr}`cargo xtask fuzz --seed N` shrinks one.")
 
-
-if __name__ == "__main__":
-    unittest.main()
+    def test_planted_miscompiles_are_caught(self) -> None:
+        planted = dict.fromkeys(["wrong-comparison", "wrong-default", "narrow-exit", "leaking-exit"], EAGER)
+        for name, seed in (planted | {"hidden-counts": COUNTING}).items():
+            with self.subTest(name):
+                failed = (done for start in range(seed, seed + 50, 5) if (done := fuzz(start, 5, name)).returncode)
+                self.assertRegex(next(failed).stdout, r"FAIL seed \d+")

@@ -204,12 +204,16 @@ impl Runtime {
         }
         proc.optimize();
         if self.settings.dump.as_ref() == Some(&function.name) {
-            self.dump(function, code, &proc, &notes);
+            self.dump("function", function, code, &proc.to_string(), &notes);
         }
 
         let mut module = Module::new();
         let handler = self.engine.exit_handler(Arc::as_ptr(code).expose_provenance());
         let id = module.add(&proc, Some(handler)).map_err(|error| error.to_string())?;
+        if self.settings.asm.as_ref() == Some(&function.name) {
+            let listing = module.listing(id).unwrap_or_else(|error| format!("{error}\n"));
+            self.dump("assembly", function, code, &listing, &notes);
+        }
         if self.settings.self_test == Some(SelfTest::NoExecutableMemory) {
             return Err(ssa_backend::Error::Memory(std::io::ErrorKind::PermissionDenied.into()).to_string());
         }

@@ -2,22 +2,21 @@
 
 use std::io::Write;
 
-use ssa_backend::Proc;
-
 use super::Runtime;
 use super::function::{Code, Function};
 use crate::engine::Address;
 use crate::translate::{EntryKind, Notes};
 
 impl Runtime {
-    /// Prints the IR, with names in place of addresses.
-    pub(super) fn dump(&self, function: &Function, code: &Code, proc: &Proc, notes: &Notes) {
+    /// Prints IR or assembly, with names in place of addresses.
+    pub(super) fn dump(&self, title: &str, function: &Function, code: &Code, listing: &str, notes: &Notes) {
         let name_of = |word: &str| {
-            let address: i64 = word.parse().ok().filter(|address: &i64| address.unsigned_abs() > u32::MAX.into())?;
+            let number = word.strip_prefix("0x").map_or_else(|| word.parse(), |digits| i64::from_str_radix(digits, 16));
+            let address = number.ok().filter(|address| address.unsigned_abs() > u32::MAX.into())?;
             notes.symbols.get(&address).or(self.abi.symbols.get(&address))
         };
-        let mut text = format!("function {} ({})\n", function.name, entry_name(&code.kind));
-        for piece in proc.to_string().split_inclusive(|c: char| !c.is_ascii_alphanumeric()) {
+        let mut text = format!("{title} {} ({})\n", function.name, entry_name(&code.kind));
+        for piece in listing.split_inclusive(|c: char| !c.is_ascii_alphanumeric()) {
             let word = piece.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());
             match name_of(word) {
                 Some(name) => text.extend(["@", name, &piece[word.len()..]]),

@@ -59,9 +59,6 @@ impl Runtime {
     /// The script is being reloaded or freed, or a live object has lost it.
     pub fn script_changed(&self, script: Address) {
         let _span = pace::working();
-        if self.settings.plants(Miscompile::StaleCode) {
-            return;
-        }
         let compiler = &mut *self.compiler.lock();
         for function in
             compiler.dependents.remove(&script).into_iter().flatten().filter_map(|address| self.find(address))

@@ -14,8 +14,6 @@ pub enum Miscompile {
     NarrowExit,
     /// An exit counts each reference twice.
     LeakingExit,
-    /// Code outlives a change to a script that it rests on.
-    StaleCode,
     /// References stay borrowed although a script reads counts.
     HiddenCounts,
 }

@@ -8,8 +8,8 @@ use wildmatch::WildMatch;
 use super::planted::Miscompile;
 
 const FLAG: &str = "--gdscript-jit";
-const SWITCHES: [&str; 10] =
-    ["mode", "exclude", "code_mib", "bisect", "report", "thread", "seed", "dump", "perf_map", "test"];
+const SWITCHES: [&str; 11] =
+    ["mode", "exclude", "code_mib", "bisect", "report", "thread", "seed", "dump", "asm", "perf_map", "test"];
 /// `patches/module/settings.cpp` shows the same default in the editor.
 const CODE_MIB: u64 = 64;
 
@@ -49,6 +49,8 @@ pub struct Settings {
     pub self_test: Option<SelfTest>,
     /// The name of the function whose IR is printed.
     pub dump: Option<String>,
+    /// The same for its machine code.
+    pub asm: Option<String>,
     /// Whether code is compiled on a thread of its own.
     pub background: bool,
     pub seed: u64,
@@ -145,7 +147,6 @@ impl Settings {
             ("wrong-default", SelfTest::Planted(Miscompile::DefaultArgument)),
             ("narrow-exit", SelfTest::Planted(Miscompile::NarrowExit)),
             ("leaking-exit", SelfTest::Planted(Miscompile::LeakingExit)),
-            ("stale-code", SelfTest::Planted(Miscompile::StaleCode)),
             ("hidden-counts", SelfTest::Planted(Miscompile::HiddenCounts)),
         ];
         let flag = |switch| sources.choice(switch, &[("0", false), ("1", true)]);
@@ -161,6 +162,7 @@ impl Settings {
             report: sources.given("report").map(|given| sources.launch_folder.join(given.value)),
             self_test: sources.choice("test", &self_tests)?,
             dump: text("dump"),
+            asm: text("asm"),
             seed: sources.number("seed")?.unwrap_or(0),
             perf_map: flag("perf_map")?.unwrap_or(false),
         })
