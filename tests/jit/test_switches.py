@@ -283,6 +283,12 @@ class TieringTest(unittest.TestCase):
                 self.assertTrue(ir.versions(run.output, r"frame at [1-9]\d*"))
                 self.assertIn("\n12497500\n", run.output)
 
+    def test_short_loops_get_no_entries_of_their_own(self):
+        source = "func loops(x: int):\n" + "    for i in 3: x += i\n" * 100 + "    return x\n"
+        run = run_source(source + "func main(): print(range(10).map(loops).back())", dump="loops")
+        self.assertIn("\n309\n", run.output)
+        self.assertEqual((len(ir.versions(run.output)), len(ir.versions(run.output, "engine call"))), (1, 1))
+
     def test_a_site_that_keeps_meeting_new_types_stops_being_recompiled(self):
         source = """
             func same(box): return box[0] == box[1]

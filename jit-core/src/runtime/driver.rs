@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::function::{Code, Function};
 use super::pace::Work;
 use super::record::NoTime;
@@ -15,8 +17,10 @@ use crate::translate::EntryKind;
 const RECORDING: i32 = 100;
 /// While functions queue to be recorded, each call or back edge counts for this many.
 const CROWDED_WEIGHT: i32 = 10;
-/// Back edges that one activation records before a loop gets an entry of its own.
+/// Turns of a loop that one activation records before the loop gets an entry of its own.
 const LOOP_PATIENCE: u32 = 30;
+/// No loop asks for one while the function waits for so many versions, since each may cover most of it.
+const MAX_AWAITED: usize = 2;
 /// In `eager` and `stress`: calls that run code made without feedback, and the recording that follows.
 const BLIND_CALLS: u32 = 20;
 const SHORT_RECORDING: i32 = 4;
@@ -26,6 +30,9 @@ const POLL_INTERVAL: i32 = 500;
 
 /// Those that it runs of a function that would be slower compiled. By then it may be doing other work.
 const REST: i32 = 200_000;
+
+/// How often an activation has come to each position at which code can start.
+type Visits = FxHashMap<u32, u32>;
 
 enum Decision {
     Enter(Arc<Code>),
@@ -65,11 +72,14 @@ impl Runtime {
     }
 
     pub(super) fn drive(&self, function: &Arc<Function>, frame: Address, owner: FrameOwner, mut may_enter: bool) {
-        let (depth, mut back_edges) = (self.engine.call_depth(), 0);
+        let (depth, mut visits) = (self.engine.call_depth(), Visits::default());
         let work = if may_enter { Work::WarmingUp } else { Work::Mending };
-        if may_enter && pace::is_crowded() && self.engine.read_frame(frame).ip != 0 {
+        if may_enter
+            && pace::is_crowded()
+            && let ip @ 1.. = self.engine.read_frame(frame).ip
+        {
             // The frame's time may be too short for many turns of the loop.
-            back_edges = LOOP_PATIENCE;
+            visits.insert(ip as u32, LOOP_PATIENCE);
         }
         loop {
             let data = self.engine.read_frame(frame);
@@ -85,7 +95,7 @@ impl Runtime {
                 None => Decision::Interpret(i32::MAX),
                 Some(_) if has_breakpoint || !self.engine.allows_native_frames() => Decision::Interpret(POLL_INTERVAL),
                 Some(body) if may_enter && body.entries.contains_key(&(data.ip as u32)) => {
-                    self.decide(function, body, &data, &mut back_edges, work)
+                    self.decide(function, body, &data, &mut visits, work)
                 }
                 Some(_) if self.must_wait(function.address, work) => Decision::Interpret(pace::defer(function.address)),
                 Some(_) => Decision::Record,
@@ -127,13 +137,13 @@ impl Runtime {
         function: &Arc<Function>,
         body: &Body,
         data: &FrameData,
-        back_edges: &mut u32,
+        visits: &mut Visits,
         work: Work,
     ) -> Decision {
         let (ip, has_instance) = (data.ip as u32, data.instance != 0);
-        let is_call = ip == 0 && *back_edges == 0;
+        let is_call = ip == 0 && visits.is_empty();
         let is_loop = !is_call && body.nodes[body.entries[&ip]].op != Op::Resume;
-        *back_edges += 1;
+        let turns = *visits.entry(ip).and_modify(|turns| *turns = turns.saturating_add(1)).or_insert(1);
         let this_frame = EntryKind::Frame { ip, has_instance };
         let missing = data.defarg as usize;
         let whole_call = EntryKind::Engine { has_instance, missing };
@@ -152,7 +162,8 @@ impl Runtime {
             self.discard(&mut self.compiler.lock(), &code);
             return Decision::Record;
         }
-        if state.requested.contains(&this_frame) || (is_call && state.requested.contains(&whole_call)) {
+        let is_awaited = state.requested.contains(&this_frame) || (is_call && state.requested.contains(&whole_call));
+        if is_awaited || (is_loop && state.requested.len() >= MAX_AWAITED) {
             state.demand += 1;
             drop(state);
             if !pace::is_crowded() {
@@ -170,7 +181,7 @@ impl Runtime {
         }
 
         state.recording_left = (state.recording_left - if pace::is_crowded() { CROWDED_WEIGHT } else { 1 }).max(0);
-        let seen_enough = eager || if is_loop { *back_edges > LOOP_PATIENCE } else { state.calls > 2 || !is_call };
+        let seen_enough = eager || if is_loop { turns > LOOP_PATIENCE } else { state.calls > 2 || !is_call };
         let ready = blind || (state.recording_left == 0 && seen_enough);
         let new_types = self.observe_entry(&mut state.feedback, body, data);
         // Code for whole calls that exists already has refused this one.
