@@ -90,6 +90,18 @@ def reloads(bench: Bench) -> None:
     bench.show(f"reloads: growth over {bench.reloads}", (kib[-1] - kib[0]) / 1024, 1, " MiB", detail)
 
 
+def large(bench: Bench) -> None:
+    """Compile time and memory for ten times the lines."""
+    costs = []
+    for lines in (500, 5000):
+        figures, report = bench.reported("large", lines, "--gdscript-jit-thread=0")
+        if not any(it["name"] == "long" and it["native_entries"] for it in report["functions"]):
+            sys.exit(f"error: the function of {lines} lines did not run natively")
+        costs.append({"compile usec": report["totals"]["compile_usec"], **figures})
+    for key, small in costs[0].items():
+        bench.show(f"large: growth of {key}", costs[1][key] / small, 20, " x", f"{small} and {costs[1][key]}")
+
+
 def size(bench: Bench) -> None:
     sizes = []
     for engine in (bench.stock, bench.godot):
@@ -98,7 +110,7 @@ def size(bench: Bench) -> None:
     bench.show("size: added when stripped", (sizes[1] - sizes[0]) / 1e6, 3, " MB", f"{sizes[1]} against {sizes[0]}")
 
 
-MEASURES = {measure.__name__: measure for measure in (frames, cold, load, slower, reloads, size)}
+MEASURES = {measure.__name__: measure for measure in (frames, cold, load, slower, reloads, large, size)}
 
 
 def write_project(folder: Path) -> None:

@@ -27,6 +27,8 @@ fn make_runtime(settings: Settings) -> Result<Arc<Runtime>, String> {
         return Err("the mode is off".into());
     } else if !ssa_backend::is_supported() {
         return Err("there is no backend for this platform".into());
+    } else if settings.mode == Mode::Untested {
+        return Err("the JIT is untested on this platform; GDSCRIPT_JIT=on turns it on".into());
     }
     let facts = |list: Vec<ffi::Fact>| list.into_iter().map(|fact| (fact.name, fact.value)).collect::<Facts>();
     let enums: Facts = tree::ENUMS.iter().map(|&(name, value)| (name.to_owned(), value)).collect();

@@ -20,7 +20,7 @@ static void define(const PropertyInfo &p_setting, const Variant &p_default, rust
 
 gdjit::Startup start_compiler() {
 	rust::Vec<gdjit::Setting> settings;
-	define(PropertyInfo(Variant::STRING, "gdscript/jit/mode", PROPERTY_HINT_ENUM, "on,off"), "on", settings);
+	define(PropertyInfo(Variant::STRING, "gdscript/jit/mode", PROPERTY_HINT_ENUM, "auto,on,off"), "auto", settings);
 	define(PropertyInfo(Variant::PACKED_STRING_ARRAY, "gdscript/jit/exclude"), PackedStringArray(), settings);
 	define(PropertyInfo(Variant::INT, "gdscript/jit/code_mib", PROPERTY_HINT_RANGE, "1,1024,1,or_greater,suffix:MiB"), 64, settings);
 

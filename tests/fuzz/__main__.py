@@ -21,7 +21,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 tests/fuzz", description=__doc__)
     parser.add_argument("--godot", type=binary, metavar="BIN", help="the engine to test")
     parser.add_argument("--build", choices=["debug", "release"], required=True, help="what kind of build it is")
-    parser.add_argument("--screen", type=binary, metavar="BIN", help="a debug build, to vet what fails on a release one")
+    parser.add_argument(
+        "--screen", type=binary, metavar="BIN", help="a debug build, to vet what fails on a release one"
+    )
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="the seed of the first program")
     parser.add_argument("--programs", type=int, default=1000, metavar="N")
     parser.add_argument("--out", type=Path, default=Path("target/fuzz"), metavar="DIR", help="for failing programs")

@@ -70,7 +70,15 @@ def main_script(source: str) -> str:
     return f"extends SceneTree\n{textwrap.dedent(source)}{DRIVER}"
 
 
-def run(files: Files, mode: str = "on", *, settings: str = "", folder: str = "project", flags: Sequence[str] = (), **switches: str) -> Run:
+def run(
+    files: Files,
+    mode: str = "on",
+    *,
+    settings: str = "",
+    folder: str = "project",
+    flags: Sequence[str] = (),
+    **switches: str,
+) -> Run:
     """Runs `main.gd`. `settings` goes into `project.godot`, and `dump="f"` sets `GDSCRIPT_JIT_DUMP`."""
     with tempfile.TemporaryDirectory() as temporary:
         project = Path(temporary, folder)

@@ -23,7 +23,9 @@ RELOADS = """
 class CodeMemoryTest(unittest.TestCase):
     def test_functions_past_the_cap_stay_on_the_vm_with_the_reason(self):
         source = "".join(f"func add{n}(x): return x + {n}\n" for n in range(300))
-        source += 'func main(): print(range(300).map(func(n): return range(400).map(get("add%d" % n)).back() - n).min())'
+        source += (
+            'func main(): print(range(300).map(func(n): return range(400).map(get("add%d" % n)).back() - n).min())'
+        )
         for options in ({"code_mib": "1"}, {"settings": "[gdscript]\njit/code_mib=1\n"}):
             run = run_source(source, **options)
             self.assertEqual((run.output, run.errors), ("399\nfinished\n", ""))

@@ -24,7 +24,9 @@ class FuzzTest(unittest.TestCase):
     def test_random_programs_behave_as_on_the_vm(self) -> None:
         for seed in (EAGER, STRESS, ON):
             done = fuzz(seed, 20)
-            self.assertEqual(done.returncode, 0, f"\n{done.stdout}{done.stderr}`cargo xtask fuzz --seed N` shrinks one.")
+            self.assertEqual(
+                done.returncode, 0, f"\n{done.stdout}{done.stderr}`cargo xtask fuzz --seed N` shrinks one."
+            )
 
     def test_planted_miscompiles_are_caught(self) -> None:
         planted = dict.fromkeys(["wrong-comparison", "wrong-default", "narrow-exit", "leaking-exit"], EAGER)

@@ -14,7 +14,7 @@ HOT = """
     func main():
         var sum := 0
         for i in 1000:
-            sum += hot.call(i)
+            sum += hot.callv([i])
         print(sum)
 """
 SLOWER = "it would be slower compiled"
@@ -55,7 +55,7 @@ class SwitchTest(unittest.TestCase):
         run.assert_native("hot")
 
     def test_only_eager_and_stress_compile_at_the_first_call(self):
-        source = "func once(): return 1\nfunc main(): once.call()\n"
+        source = "func once(): return 1\nfunc main(): once.callv([])\n"
         self.assertEqual(run_source(source).report["totals"]["compiled"], 0)
         run_source(source, "eager").assert_native("once")
         run_source(source, "stress").assert_native("once")
@@ -147,7 +147,9 @@ class SelectionTest(unittest.TestCase):
     def test_bisection_finds_a_miscompiled_function(self):
         source = "".join(f"func fine{n}(x: int): return x + {n}\n" for n in range(8))
         source += "func wrong(x: int): return x < 999\nfunc main():\n"
-        source += "".join(f"    print(range(1000).map({f}).back())\n" for f in ["wrong", *map("fine{}".format, range(8))])
+        source += "".join(
+            f"    print(range(1000).map({f}).back())\n" for f in ["wrong", *map("fine{}".format, range(8))]
+        )
         right = run_source(source, bisect="0")
         numbered = sorted(re.findall(r"^bisect (\d+) .* (\w+)$", right.errors, re.M))
 
@@ -166,9 +168,9 @@ class ReportTest(unittest.TestCase):
             func warm(): pass
             func cold(): pass
             func main():
-                for i in 1000: mixed.call(i)
-                mixed.call(0.5)
-                for i in 220: warm.call()
+                for i in 1000: mixed.callv([i])
+                mixed.callv([0.5])
+                for i in 220: warm.callv([])
                 cold.call()
         """
         run = run_source(source)
@@ -298,7 +300,7 @@ class TieringTest(unittest.TestCase):
                     for type in range(TYPE_BOOL, TYPE_MAX):
                         var value = type_convert(null, type)
                         for i in 400:
-                            matches += int(same.call([value, value]))
+                            matches += int(same.callv([[value, value]]))
                 print(matches)
         """
         short, long = (run_source(source % laps, dump="same") for laps in (2, 4))

@@ -2,7 +2,6 @@
 
 import unittest
 
-
 from support import run_source
 
 # Threads call `shared` on kinds of object that come and go, so its code is compiled, thrown away and freed under them.
@@ -95,7 +94,8 @@ class ThreadTest(unittest.TestCase):
             func main():
                 var plugin := GDScript.new()
                 for generation in 200:
-                    plugin.source_code = "static func add(x: int):\\n" + "    x += x >> 3\\n".repeat(50) + "    return x"
+                    var lines := "    x += x >> 3\\n".repeat(50)
+                    plugin.source_code = "static func add(x: int):\\n" + lines + "    return x"
                     plugin.reload()
                     range(305).map(plugin.add)
                     OS.delay_usec(generation * 5)

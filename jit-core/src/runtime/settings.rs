@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use wildmatch::WildMatch;
 
 use super::planted::Miscompile;
+use crate::engine::Abi;
 
 const FLAG: &str = "--gdscript-jit";
 const SWITCHES: [&str; 11] =
@@ -16,6 +17,8 @@ const CODE_MIB: u64 = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     Off,
+    /// Off, since nobody has asked for the JIT on a platform where it is not proven.
+    Untested,
     On,
     /// Compiles every function at its first call.
     Eager,
@@ -136,7 +139,9 @@ impl Sources<'_> {
 impl Settings {
     pub fn read(sources: &Sources<'_>) -> Result<Self, String> {
         sources.check_flags()?;
-        let modes = [("off", Mode::Off), ("on", Mode::On), ("eager", Mode::Eager), ("stress", Mode::Stress)];
+        let auto = if Abi::IS_PROVEN { Mode::On } else { Mode::Untested };
+        let modes =
+            [("off", Mode::Off), ("on", Mode::On), ("eager", Mode::Eager), ("stress", Mode::Stress), ("auto", auto)];
         let self_tests = [
             ("step", SelfTest::Step),
             ("adopt", SelfTest::Adopt),
@@ -151,7 +156,7 @@ impl Settings {
         ];
         let flag = |switch| sources.choice(switch, &[("0", false), ("1", true)]);
         let text = |switch| sources.given(switch).map(|given| given.value.to_string_lossy().into_owned());
-        let mode = sources.choice("mode", &modes)?.unwrap_or(Mode::On);
+        let mode = sources.choice("mode", &modes)?.unwrap_or(auto);
         let code_mib = sources.number("code_mib")?.unwrap_or(CODE_MIB);
         Ok(Self {
             mode,
@@ -192,9 +197,10 @@ mod tests {
     }
 
     #[test]
-    fn an_unset_or_empty_mode_is_on() {
-        assert_eq!(read(&[], &[], &[]).unwrap().mode, Mode::On);
-        assert_eq!(read(&["--gdscript-jit="], &[("GDSCRIPT_JIT", "")], &[]).unwrap().mode, Mode::On);
+    fn an_unset_empty_or_auto_mode_is_on_where_the_jit_is_proven() {
+        for flags in [&[][..], &["--gdscript-jit="], &["--gdscript-jit=auto"]] {
+            assert_eq!(read(flags, &[("GDSCRIPT_JIT", "")], &[]).unwrap().mode == Mode::On, Abi::IS_PROVEN);
+        }
     }
 
     #[test]
@@ -208,7 +214,7 @@ mod tests {
 
     #[test]
     fn an_unknown_mode_is_an_error_that_names_its_source_and_lists_the_modes() {
-        let choices = r#" is "fast"; it must be one of: off, on, eager, stress"#;
+        let choices = r#" is "fast"; it must be one of: off, on, eager, stress, auto"#;
         let errors = [
             (read(&["--gdscript-jit=fast"], &[], &[]), "--gdscript-jit"),
             (read(&[], &[("GDSCRIPT_JIT", "fast")], &[]), "GDSCRIPT_JIT"),
