@@ -163,7 +163,7 @@ class ReportTest(unittest.TestCase):
     def test_the_report_describes_each_warm_function_and_sums_them_up(self):
         source = """\
             func mixed(x):
-                var lambda := func(): return 1
+                await x
                 return x + x
             func warm(): pass
             func cold(): pass
@@ -171,13 +171,13 @@ class ReportTest(unittest.TestCase):
                 for i in 1000: mixed.callv([i])
                 mixed.callv([0.5])
                 for i in 220: warm.callv([])
-                cold.call()
+                cold.callv([])
         """
         run = run_source(source)
         mixed, totals = run.entry("mixed"), run.report["totals"]
         self.assertGreater(mixed.pop("native_entries"), 500)
         expected = {"script": "res://main.gd", "name": "mixed", "line": 2, "state": "compiled", "reason": None}
-        expected["stepped"] = [{"line": 3, "opcode": "CREATE_LAMBDA"}]
+        expected["stepped"] = [{"line": 3, "opcode": "AWAIT"}]
         self.assertEqual({field: mixed[field] for field in expected}, expected)
         self.assertEqual((run.entry("warm")["state"], run.entry("warm")["reason"]), ("interpreted", "not hot enough"))
         self.assertEqual(run.entries("cold"), [])
