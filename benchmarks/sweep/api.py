@@ -12,7 +12,9 @@ SKIPPED = ("print", "push_", "call_deferred", "rpc", "assert", "preload", "load"
 
 def parameters(entry: Element) -> tuple[str, ...]:
     """The types of those that have no default. A variable list gets two integers."""
-    required = tuple(parameter.attrib["type"] for parameter in entry.findall("param") if "default" not in parameter.attrib)
+    required = tuple(
+        parameter.attrib["type"] for parameter in entry.findall("param") if "default" not in parameter.attrib
+    )
     return required + ("int", "int") * ("vararg" in entry.get("qualifiers", ""))
 
 

@@ -73,8 +73,12 @@ STATEMENTS = [
     ("typed array literal", "var made: Array[Unit] = [unit]\nresult = made", UNIT),
     ("dictionary literal", 'result = {"x": a, a: 1}', ""),
     ("typed dictionary", 'var made: Dictionary[String, int] = {"x": a}\nresult = made["x"]', ""),
-    ("typed dictionary argument", "result = look(scores, a)", "var scores: Dictionary[int, int] = {1: 1}\n"
-     "func look(from: Dictionary[int, int], key: int) -> int: return from[key]"),
+    (
+        "typed dictionary argument",
+        "result = look(scores, a)",
+        "var scores: Dictionary[int, int] = {1: 1}\n"
+        "func look(from: Dictionary[int, int], key: int) -> int: return from[key]",
+    ),
     ("String to StringName", "var key: StringName = label\nresult = key", 'var label := "two"'),
     ("format", 'result = "%d of %s" % [a, "many"]', ""),
 ]

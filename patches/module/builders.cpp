@@ -45,6 +45,7 @@ static void build_range(Variant *r_value, const Variant **p_parts, int64_t p_cou
 static void build_dictionary(Variant *r_value, const Variant **p_parts, int64_t p_count) {
 	VariantInternal::initialize(memnew_placement(r_value, Variant), Variant::DICTIONARY);
 	Dictionary &dictionary = *VariantInternal::get_dictionary(r_value);
+	claim_container(r_value);
 	dictionary.reserve(p_count / 2);
 	for (int64_t i = 0; i < p_count - 1; i += 2) {
 		*dictionary_insert(reinterpret_cast<DictionaryShape *>(dictionary._p), p_parts[i]) = *p_parts[i + 1];
@@ -77,8 +78,11 @@ void build_lambda(Variant *r_value, const Variant **p_parts, int64_t p_count) {
 template <typename F>
 static _FORCE_INLINE_ void read_pieces(const Variant **p_parts, int64_t p_count, F p_take) {
 	for (int64_t i = 0; i < p_count - 1; i++) {
-		if (p_parts[i]->get_type() == Variant::STRING) {
-			p_take(VariantInternal::get_string(p_parts[i])->span());
+		if (p_parts[i]->is_string()) {
+			p_take(text_of(*p_parts[i]));
+		} else if (p_parts[i]->get_type() == Variant::VECTOR3I) {
+			const Vector3i &span = *VariantInternal::get_vector3i(p_parts[i]);
+			p_take(Span<char32_t>(at<char32_t>(uint32_t(span.x) | uint64_t(span.y) << 32), span.z));
 		} else {
 			char digits[20];
 			p_take(Span<char>(digits, std::to_chars(digits, std::end(digits), int_in(p_parts[i])).ptr - digits));

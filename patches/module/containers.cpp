@@ -39,6 +39,7 @@ Variant *new_array(Variant *r_array, int64_t p_size, int64_t p_type, StringName:
 	if (p_script) {
 		VariantInternal::get_array(r_array)->set_typed(p_type, *reinterpret_cast<const StringName *>(&p_class_name), *p_script);
 	}
+	claim_container(r_array);
 	Vector<Variant> &elements = shape_of(r_array).array;
 	elements.resize(p_size);
 	return elements.ptrw();
@@ -51,33 +52,20 @@ static const Variant *dictionary_find(const DictionaryShape *p_dictionary, const
 // A Variant that is copied without a count.
 struct Bits {
 	alignas(Variant) uint8_t bytes[sizeof(Variant)] = {};
-
-	static _FORCE_INLINE_ uint32_t hash(const Bits &p_key) {
-		return HashMapHasherDefault::hash(reinterpret_cast<const Variant &>(p_key));
-	}
-
-	static _FORCE_INLINE_ bool compare(const Bits &p_stored, const Bits &p_key) {
-		return StringLikeVariantComparator::compare(reinterpret_cast<const Variant &>(p_stored), reinterpret_cast<const Variant &>(p_key));
-	}
 };
 
-// The engine's own insertion copies the key twice. Here it copies bits, and a new key is counted once.
-Variant *dictionary_insert(DictionaryShape *p_dictionary, const Variant *p_key) {
-	auto &map = reinterpret_cast<HashMap<Bits, Bits, Bits, Bits> &>(p_dictionary->variant_map);
-	const uint32_t size = map.size();
-	Bits &value = map[*reinterpret_cast<const Bits *>(p_key)];
-	if (map.size() > size) {
-		retain(reinterpret_cast<Variant *>(const_cast<Bits *>(&map._tail_element->data.key)));
-	}
-	return reinterpret_cast<Variant *>(&value);
+// The engine's own insertion copies the key twice. Here it copies bits, and the key is counted once.
+static Variant *insert_new(DictionaryShape *p_dictionary, const Variant *p_key, uint32_t p_hash) {
+	using Map = HashMap<Bits, Bits>;
+	const uint32_t hash = p_hash == Map::EMPTY_HASH ? p_hash + 1 : p_hash;
+	auto &entry = reinterpret_cast<Map &>(p_dictionary->variant_map)._insert(*reinterpret_cast<const Bits *>(p_key), {}, hash)->data;
+	retain(reinterpret_cast<Variant *>(const_cast<Bits *>(&entry.key)));
+	return reinterpret_cast<Variant *>(&entry.value);
 }
 
-static _FORCE_INLINE_ Span<char32_t> text_of(const Variant &p_text) {
-	if (p_text.get_type() == Variant::STRING) {
-		return VariantInternal::get_string(&p_text)->span();
-	}
-	const StringName::_Data *name = VariantInternal::get_string_name(&p_text)->_data;
-	return name ? name->name.span() : Span<char32_t>();
+Variant *dictionary_insert(DictionaryShape *p_dictionary, const Variant *p_key) {
+	Variant *present = p_dictionary->variant_map.is_empty() ? nullptr : p_dictionary->variant_map.getptr(*p_key);
+	return present ? present : insert_new(p_dictionary, p_key, HashMapHasherDefault::hash(*p_key));
 }
 
 // A key of a known type that borrows its value, and knows its hash.
@@ -106,8 +94,14 @@ struct HashedKey {
 	}
 };
 
-// The engine's own look-up or removal, compiled for one type of key. The second word of a string is its hash, or 0.
-template <typename T, bool ERASES>
+enum class KeyUse {
+	FIND,
+	INSERT_MISSING,
+	ERASE,
+};
+
+// The engine's own code, compiled for one type of key. The second word of a string is its hash, or 0.
+template <typename T, KeyUse USE>
 static size_t use_key(DictionaryShape *p_dictionary, uint64_t p_low, uint64_t p_high) {
 	HashedKey<T> key;
 	Variant &variant = *memnew_placement(key.bits, Variant);
@@ -121,7 +115,10 @@ static size_t use_key(DictionaryShape *p_dictionary, uint64_t p_low, uint64_t p_
 		key.known_hash = std::is_same_v<T, String> && p_high ? p_high : HashMapHasherDefault::hash(value);
 	}
 	auto &map = reinterpret_cast<HashMap<Variant, Variant, HashedKey<T>, HashedKey<T>> &>(p_dictionary->variant_map);
-	return ERASES ? map.erase(variant) : address_of(map.getptr(variant));
+	if constexpr (USE == KeyUse::INSERT_MISSING) {
+		return address_of(insert_new(p_dictionary, &variant, key.known_hash));
+	}
+	return USE == KeyUse::ERASE ? map.erase(variant) : address_of(map.getptr(variant));
 }
 
 static const String &as_string(const char32_t *const &p_buffer) {
@@ -163,13 +160,15 @@ void add_container_helpers(rust::Vec<gdjit::Fact> &r_facts) {
 		*buffer._get_size() = *buffer._get_capacity() = 2;
 	}
 	const auto add = [&](const char *p_name, size_t p_value) { r_facts.push_back(gdjit::Fact{ p_name, int64_t(p_value) }); };
+	add("name_text", offsetof(StringName::_Data, name));
 	add("characters", address_of(characters[0].text));
 	add("character_bytes", sizeof(Character));
 	add("character_count", std_size(characters));
 
-#define KEY(m_name, m_type)                                   \
-	add("find_" m_name, address_of(&use_key<m_type, false>)); \
-	add("erase_" m_name, address_of(&use_key<m_type, true>))
+#define KEY(m_name, m_type)                                                      \
+	add("find_" m_name, address_of(&use_key<m_type, KeyUse::FIND>));             \
+	add("insert_" m_name, address_of(&use_key<m_type, KeyUse::INSERT_MISSING>)); \
+	add("erase_" m_name, address_of(&use_key<m_type, KeyUse::ERASE>))
 	KEY("int", int64_t);
 	KEY("vector2i", Vector2i);
 	KEY("vector3i", Vector3i);

@@ -4,6 +4,7 @@
 
 #include "../gdscript.h"
 
+#include "counts.h"
 #include "gen/ffi.h"
 
 #include "core/variant/container_type_validate.h"
@@ -36,6 +37,15 @@ struct DictionaryShape {
 
 inline ArrayShape &shape_of(const Variant *p_array) {
 	return *reinterpret_cast<ArrayShape *>(VariantInternal::get_array(p_array)->_p);
+}
+
+// Of a String or a StringName.
+_FORCE_INLINE_ Span<char32_t> text_of(const Variant &p_text) {
+	if (p_text.get_type() == Variant::STRING) {
+		return VariantInternal::get_string(&p_text)->span();
+	}
+	const StringName::_Data *name = VariantInternal::get_string_name(&p_text)->_data;
+	return name ? name->name.span() : Span<char32_t>();
 }
 
 // Tells the compiler of a name in a script by which that script could see through an optimisation.
@@ -86,6 +96,7 @@ void add_callback_helpers(rust::Vec<gdjit::Fact> &r_facts);
 
 // The helpers of generated code that other files use too.
 void retain(Variant *p_variant);
+void claim_container(Variant *p_new);
 void lock(uint64_t p_id, int64_t p_locked);
 Object *find_object(uint64_t p_id);
 void new_object(Variant *r_object, GDScript *p_script, int64_t p_depth);

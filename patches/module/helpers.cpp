@@ -9,6 +9,21 @@ static _FORCE_INLINE_ bool counts_alone(const RefCounted *p_object) {
 	return !p_object->_instance_bindings && !p_object->_extension && (!p_object->script_instance || instance_of(p_object));
 }
 
+// Whether arrays and dictionaries begin with their count, as they do unless a fork has changed them.
+static bool containers_are_plain = false;
+
+static _FORCE_INLINE_ SafeRefCount *count_of_container(const Variant *p_variant) {
+	const bool is_container = p_variant->type == Variant::ARRAY || p_variant->type == Variant::DICTIONARY;
+	return is_container && containers_are_plain ? *reinterpret_cast<SafeRefCount *const *>(p_variant->_data._mem) : nullptr;
+}
+
+static bool begins_with_count(const Variant &p_container) {
+	const SafeRefCount *first = *reinterpret_cast<SafeRefCount *const *>(p_container._data._mem);
+	const uint32_t before = first->get();
+	const Variant copy = p_container;
+	return first->get() == before + 1;
+}
+
 // Makes a Variant own the value whose bits it holds. Someone else keeps that value alive meanwhile.
 void retain(Variant *p_variant) {
 	if (p_variant->type == Variant::OBJECT) {
@@ -16,34 +31,43 @@ void retain(Variant *p_variant) {
 		if (data.id.is_ref_counted()) {
 			RefCounted *object = static_cast<RefCounted *>(data.obj);
 			if (likely(counts_alone(object))) {
-				object->refcount.count.increment();
+				// The engine's own objects are often shared with its threads.
+				count_up(object->refcount, object->script_instance);
 			} else {
 				object->reference();
 			}
 		}
-		return;
+	} else if (SafeRefCount *count = count_of_container(p_variant)) {
+		count_up(*count, true);
+	} else {
+		alignas(Variant) uint8_t copy[sizeof(Variant)];
+		memnew_placement(copy, Variant(*p_variant));
+		memcpy(static_cast<void *>(p_variant), copy, sizeof(Variant));
 	}
-	alignas(Variant) uint8_t copy[sizeof(Variant)];
-	memnew_placement(copy, Variant(*p_variant));
-	memcpy(static_cast<void *>(p_variant), copy, sizeof(Variant));
 }
 
 static void release(Variant *p_variant, int64_t p_depth) {
+	SafeRefCount *count = count_of_container(p_variant);
 	if (p_variant->type == Variant::OBJECT) {
 		const Variant::ObjData &data = p_variant->_get_obj();
 		if (!data.id.is_ref_counted()) {
 			return;
 		}
-		// One atomic operation, after which the object is not touched. The last reference goes the engine's way.
 		RefCounted *object = static_cast<RefCounted *>(data.obj);
-		std::atomic<uint32_t> &count = object->refcount.count.value;
-		uint32_t seen = count.load(std::memory_order_relaxed);
-		if (seen > 1 && counts_alone(object) && count.compare_exchange_strong(seen, seen - 1, std::memory_order_acq_rel)) {
-			return;
-		}
+		count = counts_alone(object) ? &object->refcount : nullptr;
+	}
+	// After this the value is not touched. The last reference goes the engine's way.
+	if (count && count_down_unless_last(*count)) {
+		return;
 	}
 	call_depth = p_depth;
 	p_variant->~Variant();
+}
+
+void claim_container(Variant *p_new) {
+	if (SafeRefCount *count = count_of_container(p_new)) {
+		claim_new(*count);
+	}
 }
 
 // `Variant::operator=`, for a source without a count, which only the target's old value may be keeping alive.
@@ -82,6 +106,7 @@ static void assign_element(Variant *p_to, const Variant *p_from, int64_t p_depth
 
 static void init(Variant *p_variant, int64_t p_type) {
 	VariantInternal::initialize(memnew_placement(p_variant, Variant), Variant::Type(p_type));
+	claim_container(p_variant);
 }
 
 static _FORCE_INLINE_ void run(GdjitFrame *p_frame, bool p_single_step) {
@@ -119,6 +144,11 @@ void new_object(Variant *r_object, GDScript *p_script, int64_t p_depth) {
 	call_depth = p_depth;
 	Callable::CallError error;
 	new (r_object) Variant(p_script->_new(nullptr, -1, error));
+	// Each instance counts its script.
+	claim(p_script->refcount);
+	if (r_object->is_ref_counted()) {
+		claim(static_cast<RefCounted *>(r_object->_get_obj().obj)->refcount);
+	}
 }
 
 static void link(GdjitFrame *p_frame) {
@@ -178,6 +208,7 @@ using namespace GDScriptJit;
 rust::Vec<Fact> helper_addresses() {
 	// The C library has functions of these names.
 	using GDScriptJit::link, GDScriptJit::unlink;
+	containers_are_plain = begins_with_count(Array()) && begins_with_count(Dictionary());
 	rust::Vec<Fact> facts;
 	GDJIT_ADD_HELPER(facts, retain);
 	GDJIT_ADD_HELPER(facts, release);

@@ -27,16 +27,20 @@ impl Body {
 
     /// Whether the result goes straight to the heap or the engine.
     pub fn is_kept_at_once(&self, index: usize, is_root: bool) -> bool {
-        self.reader_of(index).is_some_and(|(reader, input)| match reader.op {
-            Op::Assign | Op::AssignTyped(_) => matches!(reader.operands[0].place, Place::Member(_)),
-            Op::SetKeyed | Op::SetNamed => input > 0,
-            Op::Return | Op::ReturnTyped(_) => is_root,
-            Op::CallBuiltin => !self.only_looks(reader),
-            Op::Call { .. } => matches!(self.name_of(reader), Some("append" | "push_back" | "connect" | "emit")),
-            Op::SetStatic | Op::SetNativeProperty | Op::CallBind | Op::CallStaticBind | Op::Await | Op::Other => true,
-            Op::ConstructArray { .. } | Op::ConstructDictionary | Op::Lambda { .. } | Op::Construct => true,
-            _ => false,
-        })
+        let node = &self.nodes[index];
+        node.output().is_some_and(|output| matches!(node.operands[output].place, Place::Member(_)))
+            || self.reader_of(index).is_some_and(|(reader, input)| match reader.op {
+                Op::Assign | Op::AssignTyped(_) => matches!(reader.operands[0].place, Place::Member(_)),
+                Op::SetKeyed | Op::SetNamed => input > 0,
+                Op::Return | Op::ReturnTyped(_) => is_root,
+                Op::CallBuiltin => !self.only_looks(reader),
+                Op::Call { .. } => matches!(self.name_of(reader), Some("append" | "push_back" | "connect" | "emit")),
+                Op::SetStatic | Op::SetNativeProperty | Op::CallBind | Op::CallStaticBind | Op::Await | Op::Other => {
+                    true
+                }
+                Op::ConstructArray { .. } | Op::ConstructDictionary | Op::Lambda { .. } | Op::Construct => true,
+                _ => false,
+            })
     }
 
     /// Whether a string result is read just once, to be joined, compared, measured or looked up.

@@ -341,7 +341,7 @@ impl Translator<'_> {
     }
 
     /// Passes a spent slot's count to a cell whose old value runs no destructor.
-    fn move_to_heap(&mut self, cell: Cell, slot: usize, old: Types) {
+    pub fn move_to_heap(&mut self, cell: Cell, slot: usize, old: Types) {
         let types = self.state.content(slot).types();
         let bits = self.load_bits(self.cells[slot], types);
         self.release(cell, old);

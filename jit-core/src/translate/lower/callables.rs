@@ -58,10 +58,13 @@ impl Translator<'_> {
                 self.guard(found, ExitReason::Receiver);
                 return Some(call(self));
             }
-            self.branch_off(found, |t| {
+            let goes_on = self.branch_off(found, |t| {
                 let flow = call(t);
                 t.finish(node, flow);
             });
+            if !goes_on {
+                return Some(Flow::Done);
+            }
         }
         Some(self.step(node))
     }

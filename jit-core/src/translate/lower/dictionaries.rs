@@ -12,6 +12,7 @@ use super::super::state::{Boxed, Content, Owner, Val};
 use super::super::unbuilt::Kind;
 use super::super::{Translator, alias};
 use super::Lowered;
+use super::text::TEXTS;
 use crate::bytecode::{Node, Op};
 use crate::feedback::ExitReason;
 use crate::types::{Type, Types};
@@ -27,6 +28,7 @@ const BODIES: &[&str] = &[
     "Dictionary::size",
     "Dictionary::next",
     "HashMap::_clear_data",
+    "HashMap::_hash",
     "Variant::recursive_hash",
     "Variant::hash_compare",
     "StringLikeVariantComparator::compare",
@@ -49,15 +51,15 @@ impl Translator<'_> {
         Some(self.load_field(Access::U32, dictionary.handle(), self.layout().dictionary_size, alias::KEYS))
     }
 
-    /// The helpers that find and erase a key of this type, and the words that they take.
-    fn specialise(&mut self, key: &Val) -> Option<([i64; 2], [Value; 2])> {
+    /// The helpers that find, insert and erase a key of this type, and the words that they take.
+    fn specialise(&mut self, key: &Val) -> Option<([i64; 3], [Value; 2])> {
         let (helpers, ty) = (self.helpers(), key.types().single()?);
         let specialised = match ty {
-            Type::Int => [helpers.find_int, helpers.erase_int],
-            Type::Vector2i => [helpers.find_vector2i, helpers.erase_vector2i],
-            Type::Vector3i => [helpers.find_vector3i, helpers.erase_vector3i],
-            Type::String => [helpers.find_string, helpers.erase_string],
-            Type::StringName => [helpers.find_string_name, helpers.erase_string_name],
+            Type::Int => [helpers.find_int, helpers.insert_int, helpers.erase_int],
+            Type::Vector2i => [helpers.find_vector2i, helpers.insert_vector2i, helpers.erase_vector2i],
+            Type::Vector3i => [helpers.find_vector3i, helpers.insert_vector3i, helpers.erase_vector3i],
+            Type::String => [helpers.find_string, helpers.insert_string, helpers.erase_string],
+            Type::StringName => [helpers.find_string_name, helpers.insert_string_name, helpers.erase_string_name],
             _ => return None,
         };
         let [low, high, ..] = self.bits_of(key).words;
@@ -67,7 +69,7 @@ impl Translator<'_> {
 
     fn erase(&mut self, node: &Node, dictionary: &Val, key: &Val) -> Lowered {
         let (dictionary, output, layout) = (self.as_dictionary(dictionary)?, self.output_slot(node)?, self.layout());
-        let ([_, helper], [low, high]) = self.specialise(key)?;
+        let ([.., helper], [low, high]) = self.specialise(key)?;
         self.check_output(node, Type::Bool)?;
         self.guard_writable(&dictionary, layout.dictionary_read_only);
         self.guard_accepts(&dictionary, layout.dictionary_typed_key, key);
@@ -97,7 +99,7 @@ impl Translator<'_> {
     fn find(&mut self, dictionary: &Boxed, key: &Val) -> Value {
         self.guard_accepts(dictionary, self.layout().dictionary_typed_key, key);
         let key = &key.clone().inbits_of().map_or_else(|| key.clone(), |key| Val::Boxed(self.readable(&key)));
-        let Some(([specialised, _], [low, high])) = self.specialise(key) else {
+        let Some(([specialised, ..], [low, high])) = self.specialise(key) else {
             let arguments = [dictionary.handle(), self.spill(key)];
             let effects = Effects { reads: Alias::ALL, writes: Alias::NONE };
             return self.call_for_word(self.helpers().dictionary_find, &arguments, effects);
@@ -122,10 +124,7 @@ impl Translator<'_> {
     /// The text of a constant string or name.
     pub(super) fn text_of(&self, value: &Val) -> Option<Arc<str>> {
         let Val::Boxed(text) = value else { return None };
-        self.texts
-            .get(&text.handle())
-            .filter(|_| text.types.within(Types::of(&[Type::String, Type::StringName])))
-            .cloned()
+        self.texts.get(&text.handle()).filter(|_| text.types.within(TEXTS)).cloned()
     }
 
     /// For an unbuilt dictionary and a constant key: the slot of the key's value, if it has one.
@@ -183,9 +182,11 @@ impl Translator<'_> {
         let missing = self.test(Cond::Eq, found, 0);
         // A new key's value is null, which passes the guard on the old value, so no exit follows an insertion.
         let entry = self.when_else(missing, found, |t| {
-            let arguments = [dictionary.handle(), t.spill(key)];
-            let effects = Effects { reads: Alias::ALL, writes: alias::KEYS | alias::ELEMENT_TAG };
-            t.call_for_word(t.helpers().dictionary_insert, &arguments, effects)
+            let (helper, arguments) = match t.specialise(key) {
+                Some(([_, insert, _], [low, high])) => (insert, vec![dictionary.handle(), low, high]),
+                None => (t.helpers().dictionary_insert, vec![dictionary.handle(), t.spill(key)]),
+            };
+            t.call_for_word(helper, &arguments, Effects { reads: Alias::ALL, writes: alias::KEYS | alias::ELEMENT_TAG })
         });
         let old = self.expected_old_types(&value).or(Types::TRIVIAL);
         self.store_to_heap(Cell::element(Pointer::to(entry)), &value, old, StoreOrder::Assignment);

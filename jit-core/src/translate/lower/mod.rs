@@ -24,8 +24,8 @@ mod text;
 use super::Translator;
 use super::control::Flow;
 use super::operands::MAX_PREDICTED_TYPES;
-use super::state::Val;
-use crate::bytecode::{Check, Node, Op};
+use super::state::{Content, Val};
+use crate::bytecode::{Check, Node, Op, Place};
 use crate::types::{Type, Types};
 
 /// A site whose guards have failed in this many ways is stepped, which cannot fail.
@@ -52,7 +52,7 @@ impl Translator<'_> {
         if let Some(flow) = self.switch_on_type(node) {
             return flow;
         }
-        self.lower_natively(node).unwrap_or_else(|| self.step(node))
+        self.lower_natively(node).or_else(|| self.lower_into_member(node)).unwrap_or_else(|| self.step(node))
     }
 
     /// Lowers the node once for each type of an input that has had a few.
@@ -76,12 +76,15 @@ impl Translator<'_> {
         for ty in remaining.iter() {
             let is_this = self.tag_is(tag, remaining, ty.into());
             remaining = remaining.without(ty.into());
-            self.branch_off(is_this, |t| {
+            let goes_on = self.branch_off(is_this, |t| {
                 t.assumed.push((index, ty));
                 let flow = t.lower(node);
                 t.assumed.pop();
                 t.finish(node, flow);
             });
+            if !goes_on {
+                break;
+            }
         }
         Some(Flow::Done)
     }
@@ -130,6 +133,27 @@ impl Translator<'_> {
             Op::CallBind | Op::CallStaticBind => self.lower_bound_call(node),
             Op::Await | Op::Resume | Op::ConstructTypedDictionary | Op::Other | Op::LoopHead => None,
         }
+    }
+
+    /// An initialiser makes a container straight in its member. This makes it in a slot, and moves it there.
+    fn lower_into_member(&mut self, node: &Node) -> Lowered {
+        let output = node
+            .output()
+            .filter(|_| matches!(node.op, Op::Construct | Op::ConstructArray { .. } | Op::ConstructDictionary))?;
+        let Place::Member(member) = node.operands[output].place else { return None };
+        self.site().replaced.within(Types::TRIVIAL).then_some(())?;
+        let (target, cell) = (self.own_member(member), self.scratch_cell());
+        self.guard_cell(target, Types::ALL, Types::TRIVIAL);
+        let (slot, mut moved) = (self.push_temporary(cell, Content::Dead(None)), node.clone());
+        moved.operands[output].place = Place::Slot(slot - self.frame().first_slot);
+        let flow = self.lower_natively(&moved);
+        self.refinements.retain(|refined| refined.0 != slot);
+        if flow.is_some() {
+            self.own(slot);
+            self.move_to_heap(target, slot, Types::TRIVIAL);
+        }
+        self.drop_temporary();
+        flow
     }
 
     /// Completes an instruction that has had no effect by writing its output, if it has one.

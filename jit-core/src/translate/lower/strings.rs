@@ -5,9 +5,10 @@ use ssa_backend::{Access, Alias, BinOp, Cond, Effects, Value};
 use super::super::state::{Boxed, Owner, Val};
 use super::super::{Translator, alias};
 use super::Lowered;
+use super::text::TEXTS;
 use crate::bytecode::{Node, Op};
 use crate::feedback::ExitReason;
-use crate::types::{Operator, Type};
+use crate::types::{Operator, Type, Types};
 
 /// The engine code that this file stands for.
 const BODIES: &[&str] = &[
@@ -70,14 +71,24 @@ impl Translator<'_> {
     }
 
     pub(super) fn lower_string_operator(&mut self, node: &Node, operator: Operator, values: &[Val]) -> Lowered {
+        if operator == Operator::Modulo {
+            return self.lower_format(node, values.get(1)?);
+        }
         let [Val::Boxed(left), Val::Boxed(right)] = values else { return None };
-        if left.types != Type::String.into() || right.types != left.types || !self.strings_are_current() {
+        let types = Types::of(&[left.types.single()?, right.types.single()?]);
+        // Two names are compared by identity, and only two strings are ordered by their characters.
+        let suits = match operator {
+            Operator::Add => types.within(TEXTS),
+            Operator::Equal | Operator::NotEqual => types.within(TEXTS) && types.has(Type::String),
+            _ => types == Type::String.into(),
+        };
+        if !suits || !self.strings_are_current() {
             return None;
         }
         if operator == Operator::Add {
             return self.join(node, left, right);
         }
-        let (left, right) = (&self.readable(left), &self.readable(right));
+        let (left, right) = (&self.characters_of(left), &self.characters_of(right));
         let (holds, negated) = match operator {
             Operator::Equal | Operator::NotEqual => (self.strings_equal(left, right), operator == Operator::NotEqual),
             Operator::Less | Operator::GreaterEqual => (self.string_less(left, right), operator != Operator::Less),

@@ -48,7 +48,7 @@ pub enum Kind {
     Dictionary { keys: Vec<Arc<str>> },
     /// The captures, then self or else the script's address.
     Lambda { function: Address },
-    /// The strings and integers that are joined.
+    /// The pieces that are joined: strings, names, integers, and spans of a constant, as its address and a length in a `Vector3i`.
     Text,
 }
 
