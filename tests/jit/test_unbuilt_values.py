@@ -75,7 +75,7 @@ GRAMMAR = {
     "item": "n | tag({int}) | tag(i) | lasting | word | null | {text} | {array}[0] | {array}[i & 1] | {array}.back()"
     " | {record}.item | {record}[<item>] | {box}.item | Transform2D(0.0, Vector2(n, i))",
     "text": "word | <ab> | <> | str({int}) | ({text} + {text}) | str({int}, <,>, {text}) | {box}.label"
-    " | word.repeat(tick / 9)",
+    " | word.repeat(tick / 9) | (<format> % [{text}, {int}]) | ({text} + &<ab>)",
     "array": "a | a | [{item}, {item}] | pair({item}, {int}) | either({item}, {item}, {condition})",
     "range": "range({int} & 3) | range(n, i, -2) | range(-1, n, 1 + i) | range(i, 5)",
     "record": "r | r | record({item}, {int}) | @(<item>: {item}, <n>: {int})@",
@@ -89,10 +89,10 @@ GRAMMAR = {
     " | if tick == 390: return weigh({item})",
     "simple": "sum += {int} | a = {array} | r = {record} | f = {lambda} | b = {box} | a[0] = {item} | a[i & 1] = {item}"
     " | r.item = {item} | r.n += 1 | b.item = {item} | held = {item} | note(3) | word = {text}.right(5)"
-    " | s += {text} + <.> | numbers.sort_custom(func(x, y): return x * (i - 1) < y * (i - 1))",
+    " | table[{text}] = n | table.erase({text}) | s += {text} + <.> | numbers.sort_custom(func(x, y): return x * (i - 1) < y * (i - 1))",
 }
 # Braces belong to the grammar, and quotes would crowd it.
-SPELLINGS = {"@(": "{", ")@": "}", "<,>": '","', "<.>": '"."', "<>": '""'} | {
+SPELLINGS = {"@(": "{", ")@": "}", "<,>": '","', "<.>": '"."', "<>": '""', "<format>": '"é%s,%d"'} | {
     f"<{word}>": f'"{word}"' for word in ["ab", "item", "n", "none"]
 }
 LOCALS = ["a = [tag(1), n]", "r = record(tag(2), n)", "f = adder(n)", "b = Box.new(tag(3))"]

@@ -243,15 +243,15 @@ impl Translator<'_> {
         }
         self.merge(edges);
 
-        let before = (self.tally, self.b.inst_count(), self.notes.exits.len(), self.unbuilt.len());
+        let before = (self.tally, self.b.inst_count(), self.unbuilt.len());
         key.push(peeled.into());
         self.run_to_fixed_point(head, end, &key, if peeled { Copy::Steady(start) } else { Copy::Only });
         key.pop();
         let worth_peeling = self.tally.loops == before.0.loops
             // The first iteration releases the real objects that unbuilt ones replace.
-            && (self.tally.opaque_calls <= before.0.opaque_calls + 1 || self.unbuilt.len() > before.3)
+            && (self.tally.opaque_calls <= before.0.opaque_calls + 1 || self.unbuilt.len() > before.2)
             && self.b.inst_count() - before.1 <= MAX_PEELED_INSTRUCTIONS
-            && self.notes.exits.len() > before.2 + 1;
+            && self.tally.exits > before.0.exits + 1;
         if worth_peeling {
             self.plan.changed |= self.plan.peeled.insert(key);
         }

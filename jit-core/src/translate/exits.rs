@@ -110,6 +110,11 @@ impl Translator<'_> {
                 self.escape(self.unbuilt.len() - 1);
             }
         }
+        self.tally.exits += 1;
+        // The code of this pass will be thrown away.
+        if self.plan.changed {
+            return (0, Vec::new());
+        }
         let mut values = Vec::new();
         let mut frames = Vec::with_capacity(count);
         let no_line = self.int(0);

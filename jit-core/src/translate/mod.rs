@@ -155,6 +155,7 @@ struct Area {
 #[derive(Clone, Copy, Default)]
 struct Tally {
     loops: usize,
+    exits: usize,
     opaque_calls: usize,
     inlined_nodes: usize,
 }
