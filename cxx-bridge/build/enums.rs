@@ -14,7 +14,9 @@ const ENUMS: [(&str, &str); 3] = [
 ];
 
 /// A Rust expression of type `&[(&str, i64)]`.
-pub fn table(tree: &Path) -> String {
+///
+/// An opcode whose body has `drifted` gets a name that the compiler does not know, so its functions stay on the VM.
+pub fn table(tree: &Path, drifted: &str) -> String {
     let mut header = String::new();
     for (file, name) in ENUMS {
         let declaration = Regex::new(&format!(r"(?s)\benum {name}\b[^{{;]*\{{.*?\}};")).expect("the pattern is valid");
@@ -29,7 +31,10 @@ pub fn table(tree: &Path) -> String {
         .expect("bindgen reads the engine's enums")
         .to_string();
     let constant = Regex::new(r"pub const (\w+)").expect("the pattern is valid");
-    let rows: String =
-        constant.captures_iter(&bindings).map(|found| format!("(\"{0}\", {0} as i64),", &found[1])).collect();
+    let row = |name: &str| {
+        let mark = if super::fingerprint::is_altered(name, drifted) { " (altered)" } else { "" };
+        format!("(\"{name}{mark}\", {name} as i64),")
+    };
+    let rows: String = constant.captures_iter(&bindings).map(|found| row(&found[1])).collect();
     format!("{{ {bindings} &[{rows}] }}")
 }

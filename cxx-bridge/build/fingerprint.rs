@@ -8,6 +8,7 @@
 //! | `A`, `A::B` | a whole struct, class, union or enum, with its specialisations; or a variable |
 //! | `A::{fields}` | a struct's bases, data members and aliases, but not its functions |
 //! | `MACRO` | its definitions, and its uses outside functions |
+//! | `OPCODE_X` | the VM's block after `OPCODE(OPCODE_X)` |
 //! | `[a,b]` | every statement that holds these tokens in a row, such as a registration |
 //!
 //! The hash is over tokens and the `#if`s around them, so comments and layout do not count. The
@@ -31,6 +32,17 @@ pub fn drifted(tree: &Path, list: &str) -> Vec<String> {
     let hashes = current_hashes(tree, list);
     let changed = entries(list).filter(|entry| hashes.get(&entry.key()).is_none_or(|hash| hash != entry.hash));
     changed.map(|entry| entry.name.to_owned()).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// Whether the VM's code for `opcode` is among the `drifted` names, or made by a macro that is.
+pub fn is_altered(opcode: &str, drifted: &str) -> bool {
+    const FAMILIES: [(&str, &str); 3] = [
+        ("OPCODE_ITERATE_BEGIN_PACKED_ARRAY", "OPCODE_ITERATE_BEGIN_PACKED_"),
+        ("OPCODE_ITERATE_PACKED_ARRAY", "OPCODE_ITERATE_PACKED_"),
+        ("OPCODE_TYPE_ADJUST", "OPCODE_TYPE_ADJUST_"),
+    ];
+    let family = FAMILIES.iter().find(|(_, prefix)| opcode.starts_with(prefix));
+    drifted.lines().any(|name| name == family.map_or(opcode, |(definition, _)| definition))
 }
 
 /// The files that the list reads, relative to the tree.
@@ -160,7 +172,19 @@ impl<'a> Source<'a> {
             source.positions.entry(token).or_default().push(position);
         }
         source.read_scope(0..source.tokens.len(), "");
+        source.read_opcodes();
         source
+    }
+
+    fn read_opcodes(&mut self) {
+        for start in self.positions.get("OPCODE").cloned().unwrap_or_default() {
+            // Several opcodes can share a block.
+            let mut block = start;
+            while self.token(block) == "OPCODE" {
+                block = self.skip(block + 1);
+            }
+            self.declare(self.token(start + 2).into(), start..self.skip(block));
+        }
     }
 
     fn hash(&self, name: &str) -> Option<String> {

@@ -47,8 +47,8 @@ fn drift(tree: &Path) -> String {
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     let tree = variable("GDJIT_GODOT_TREE");
-    write(&out.join("enums.rs"), &tree.as_deref().map_or_else(|| "&[]".into(), enums::table));
     let drifted = tree.as_deref().map(drift).unwrap_or_default();
+    write(&out.join("enums.rs"), &tree.as_deref().map_or_else(|| "&[]".into(), |tree| enums::table(tree, &drifted)));
     write(&out.join("drift.txt"), &drifted);
 
     let module = variable("GDJIT_MODULE").unwrap_or_else(|| MODULE.into());

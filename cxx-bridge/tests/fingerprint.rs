@@ -226,3 +226,24 @@ fn a_refresh_keeps_comments_and_files_are_listed_once() {
 fn a_malformed_line_is_refused() {
     fingerprint::files("Pair pair.h\n");
 }
+
+#[test]
+fn an_opcode_is_altered_by_its_own_block_or_its_macro_alone() {
+    let vm = "#define OPCODE_TYPE_ADJUST(m_type) OPCODE(OPCODE_TYPE_ADJUST_##m_type) { adjust(); }
+        void run() {
+            OPCODE(OPCODE_CALL_ASYNC)
+            OPCODE(OPCODE_CALL) { if (a) { call(); } }
+            OPCODE(OPCODE_JUMP) { jump(); }
+        }";
+    let names = ["OPCODE_CALL_ASYNC", "OPCODE_CALL", "OPCODE_JUMP", "OPCODE_TYPE_ADJUST"];
+    let list = fingerprint::refreshed(&Tree::with(vm).0, &names.map(|name| format!("{name} pair.h -\n")).concat());
+    let altered = |old: &str| {
+        let drifted = fingerprint::drifted(&Tree::with(&vm.replace(old, "other")).0, &list).join("\n");
+        ["OPCODE_CALL_ASYNC", "OPCODE_CALL", "OPCODE_JUMP", "OPCODE_TYPE_ADJUST_INT"]
+            .map(|opcode| fingerprint::is_altered(opcode, &drifted))
+    };
+    assert_eq!(altered("call"), [true, true, false, false]);
+    assert_eq!(altered("jump"), [false, false, true, false]);
+    assert_eq!(altered("adjust"), [false, false, false, true]);
+    assert_eq!(altered("run"), [false; 4]);
+}
