@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::types::{Operator, Type, Types};
+use crate::types::{Lane, Operator, Type, Types};
 
 /// Named numbers, as the engine lists them.
 pub type Facts = FxHashMap<String, i64>;
@@ -122,8 +122,9 @@ impl Abi {
                 .filter_map(|(name, &value)| Some((value as i32, name.strip_prefix("OPCODE_")?.to_owned())))
                 .collect(),
         };
-        if (abi.layout.real_bytes, abi.layout.variant_bytes) != (4, 24) {
-            return Err("only single-precision builds are supported".into());
+        Lane::set_real(if abi.layout.real_bytes == 8 { Lane::F64 } else { Lane::F32 });
+        if abi.layout.variant_bytes != abi.layout.variant_payload + 8 * Types::ALL.payload_words() as i32 {
+            return Err("the engine's Variant has another size than the compiler expects".into());
         }
         if abi.layout.needs_release != abi.tag_mask(Types::ALL.without(Types::TRIVIAL)) {
             return Err("the engine's Variant releases other types than the compiler expects".into());
