@@ -73,7 +73,7 @@ GRAMMAR = {
     " | table.get({text}, 0) | {box}.size | int({condition}) | {range}.size() | range(n, 9)[i] | len({text})"
     " | numbers.reduce(func(s, x): return s + x * n, {int}) | numbers.map({lambda})[i] | {record}.get(<none>, 5)",
     "item": "n | tag({int}) | tag(i) | lasting | word | null | {text} | {array}[0] | {array}[i & 1] | {array}.back()"
-    " | {record}.item | {record}[<item>] | {box}.item | Transform2D(0.0, Vector2(n, i))",
+    " | {record}.item | {record}[<item>] | {box}.item | [n] | {range} | Transform2D(0.0, Vector2(n, i))",
     "text": "word | <ab> | <> | str({int}) | ({text} + {text}) | str({int}, <,>, {text}) | {box}.label"
     " | word.repeat(tick / 9) | (<format> % [{text}, {int}]) | ({text} + &<ab>)",
     "array": "a | a | [{item}, {item}] | pair({item}, {int}) | either({item}, {item}, {condition})",
@@ -89,7 +89,8 @@ GRAMMAR = {
     " | if tick == 390: return weigh({item})",
     "simple": "sum += {int} | a = {array} | r = {record} | f = {lambda} | b = {box} | a[0] = {item} | a[i & 1] = {item}"
     " | r.item = {item} | r.n += 1 | b.item = {item} | held = {item} | note(3) | word = {text}.right(5)"
-    " | table[{text}] = n | table.erase({text}) | s += {text} + <.> | numbers.sort_custom(func(x, y): return x * (i - 1) < y * (i - 1))",
+    " | table[{text}] = n | table.erase({text}) | s += {text} + <.>"
+    " | numbers.sort_custom(func(x, y): return x * (i - 1) < y * (i - 1))",
 }
 # Braces belong to the grammar, and quotes would crowd it.
 SPELLINGS = {"@(": "{", ")@": "}", "<,>": '","', "<.>": '"."', "<>": '""', "<format>": '"é%s,%d"'} | {

@@ -10,10 +10,12 @@ use super::memory::Cell;
 use super::merge::Edge;
 use super::state::{Boxed, Content, Owner, Val, Visibility};
 use super::{EntryKind, Translator, alias};
-use crate::bytecode::{CLASS_SLOT, FIRST_LOCAL, NIL_SLOT, SELF_SLOT};
+use crate::bytecode::{CLASS_SLOT, FIRST_LOCAL, NIL_SLOT, Operand, Place, SELF_SLOT};
 use crate::engine::FINISHED;
 use crate::feedback::{ExitReason, Profile};
 use crate::types::{Type, Types};
+
+const OBJECT_WEIGHT: usize = 6;
 
 /// In the state, a frame is a slot for its result, the VM's slots, and a slot for its current line.
 pub struct Frame {
@@ -61,6 +63,14 @@ pub struct Call {
     /// The id of the receiver that a debug build locks, or 0.
     pub locked_id: Value,
     pub delivery: Option<usize>,
+}
+
+/// An instruction that has met objects takes several times the code of one that has not, and gains less from inlining.
+fn weight_of(function: &Profile) -> usize {
+    let meets_objects = |operand: &Operand| {
+        operand.place != Place::Slot(SELF_SLOT) && function.feedback.operands[operand.at].has(Type::Object)
+    };
+    function.body.nodes.iter().map(|node| if node.operands.iter().any(meets_objects) { OBJECT_WEIGHT } else { 1 }).sum()
 }
 
 impl Frame {
@@ -191,7 +201,7 @@ impl Translator<'_> {
         let result = self.scratch_cell();
         let caller = (std::mem::take(&mut self.assumed), self.path.len());
         self.path.extend([self.frame().node, call.profile.function]);
-        self.tally.inlined_nodes += call.profile.body.nodes.len();
+        self.tally.inlined_nodes += weight_of(&call.profile);
         self.begin_call(call, result);
         self.run_frame(0);
         let mut frame = self.frames.pop().expect("the frame was pushed");

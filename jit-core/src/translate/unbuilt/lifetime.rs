@@ -16,7 +16,8 @@ impl Translator<'_> {
     pub fn set_member(&mut self, slot: usize, mut value: Val) {
         if let Val::Boxed(boxed) = &mut value {
             if let Some(inner) = self.index_of(boxed) {
-                self.escape(inner);
+                // This pass will be thrown away.
+                return self.escape(inner);
             }
             let may_be_foreign = (0..self.frames.len()).any(|frame| self.is_foreign(frame));
             if may_be_foreign && boxed.owner == Owner::Lasting && !boxed.types.within(Types::TRIVIAL) {
