@@ -4,7 +4,6 @@
 
 #include "../gdscript.h"
 
-#include "counts.h"
 #include "gen/ffi.h"
 
 #include "core/variant/container_type_validate.h"

@@ -1,6 +1,7 @@
 // Engine operations with plain function addresses, for generated code and for leaving it.
 
 #include "glue.h"
+#include "local_count.h"
 
 namespace GDScriptJit {
 
@@ -32,13 +33,13 @@ void retain(Variant *p_variant) {
 			RefCounted *object = static_cast<RefCounted *>(data.obj);
 			if (likely(counts_alone(object))) {
 				// The engine's own objects are often shared with its threads.
-				count_up(object->refcount, object->script_instance);
+				LocalCount::add(object->refcount, 1, object->script_instance);
 			} else {
 				object->reference();
 			}
 		}
 	} else if (SafeRefCount *count = count_of_container(p_variant)) {
-		count_up(*count, true);
+		LocalCount::add(*count, 1, true);
 	} else {
 		alignas(Variant) uint8_t copy[sizeof(Variant)];
 		memnew_placement(copy, Variant(*p_variant));
@@ -57,7 +58,7 @@ static void release(Variant *p_variant, int64_t p_depth) {
 		count = counts_alone(object) ? &object->refcount : nullptr;
 	}
 	// After this the value is not touched. The last reference goes the engine's way.
-	if (count && count_down_unless_last(*count)) {
+	if (count && LocalCount::add(*count, -1, false, 2)) {
 		return;
 	}
 	call_depth = p_depth;
@@ -66,7 +67,7 @@ static void release(Variant *p_variant, int64_t p_depth) {
 
 void claim_container(Variant *p_new) {
 	if (SafeRefCount *count = count_of_container(p_new)) {
-		claim_new(*count);
+		LocalCount::claim_new(*count);
 	}
 }
 
@@ -145,9 +146,9 @@ void new_object(Variant *r_object, GDScript *p_script, int64_t p_depth) {
 	Callable::CallError error;
 	new (r_object) Variant(p_script->_new(nullptr, -1, error));
 	// Each instance counts its script.
-	claim(p_script->refcount);
+	LocalCount::claim(p_script->refcount);
 	if (r_object->is_ref_counted()) {
-		claim(static_cast<RefCounted *>(r_object->_get_obj().obj)->refcount);
+		LocalCount::claim(static_cast<RefCounted *>(r_object->_get_obj().obj)->refcount);
 	}
 }
 
