@@ -9,17 +9,22 @@
 //! the head's shape in the [`plan::Plan`], and translation starts over until nothing changes.
 
 mod alias;
+mod bits;
 mod control;
 mod emit;
 mod entry;
 mod exits;
 mod frames;
+mod heap;
+mod loops;
 mod lower;
 mod memory;
 mod merge;
 mod operands;
 mod ownership;
 mod plan;
+mod polls;
+mod prune;
 mod state;
 mod step;
 mod unbuilt;
@@ -185,7 +190,7 @@ struct Translator<'a> {
     /// Whether this is a loop whose first iteration was peeled.
     steady: bool,
     /// The counters of the peeled loops that the current instruction is in.
-    counters: Vec<control::Counter>,
+    counters: Vec<loops::Counter>,
     /// The hashes of constant strings, by buffer.
     string_hashes: FxHashMap<Value, u32>,
     /// The texts of short constant strings and names, by payload.

@@ -3,8 +3,8 @@
 use ssa_backend::Value;
 
 use super::Translator;
+use super::heap::StoreOrder;
 use super::memory::Cell;
-use super::ownership::StoreOrder;
 use super::state::{Boxed, Content, Owner, Val};
 use crate::bytecode::{FIRST_LOCAL, NIL_SLOT, Node, Op, Place, Role, SELF_SLOT};
 use crate::engine::Constant;

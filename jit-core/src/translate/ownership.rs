@@ -10,15 +10,7 @@ use ssa_backend::{Alias, Effects, Value};
 use super::memory::Cell;
 use super::state::{Boxed, Content, Owner, Slot, Val};
 use super::{Translator, alias};
-use crate::bytecode::Live;
 use crate::types::{Type, Types};
-
-/// The engine operation whose order of effects a store to the heap keeps.
-#[derive(Clone, Copy, PartialEq)]
-pub enum StoreOrder {
-    Assignment,
-    ArrayElement,
-}
 
 impl Translator<'_> {
     /// Adds a slot that belongs to no frame. `drop_temporary` removes it.
@@ -199,7 +191,7 @@ impl Translator<'_> {
     }
 
     /// Prepares for the release of a value of these types, and returns what it may touch.
-    fn before_release(&mut self, cell: Cell, types: Types) -> Effects {
+    pub fn before_release(&mut self, cell: Cell, types: Types) -> Effects {
         if types.meets(Types::HOLDING_OBJECTS) {
             if self.cx.assumptions.scripts_reload {
                 self.escape_fragile();
@@ -212,7 +204,7 @@ impl Translator<'_> {
         }
     }
 
-    fn release(&mut self, cell: Cell, types: Types) {
+    pub fn release(&mut self, cell: Cell, types: Types) {
         if types.within(Types::TRIVIAL) {
             return;
         }
@@ -291,123 +283,5 @@ impl Translator<'_> {
     /// Reads a Variant without unboxing it, in order to move it.
     pub fn load_bits(&mut self, cell: Cell, types: Types) -> Val {
         self.load_cell(cell, if types.within(Types::POOLED) { types.or(Type::Nil.into()) } else { types }, Owner::Heap)
-    }
-
-    /// Stores a value into a cell of the heap whose old content needs no release.
-    pub fn fill_cell(&mut self, cell: Cell, value: &Val) {
-        self.store_bits(cell, value);
-        match value.owner() {
-            // A slot that is done with its count passes it on, and borrows the value back.
-            Owner::Slot(slot) if self.state.owns(slot) && self.is_spent(slot) => {
-                let borrowed = self.slot_value(slot);
-                self.state.set(slot, Content::Held(borrowed));
-                self.state.change_owner(Owner::Slot(slot), Owner::Heap);
-            }
-            _ => self.retain(cell, value),
-        }
-    }
-
-    /// Stores a value into a cell of the heap, which is expected to hold one of the `old` types.
-    pub fn store_to_heap(&mut self, cell: Cell, value: &Val, old: Types, order: StoreOrder) {
-        if let Some(plain) = value.plain().filter(|plain| old == plain.ty.into()) {
-            self.guard_cell(cell, Types::ALL, old);
-            self.protect(old.and(Types::POOLED));
-            let (pointer, alias) = self.raw_place(cell, plain.ty);
-            return self.store_lanes(pointer, super::memory::lanes_of(plain.ty).0, &plain.lanes, alias);
-        }
-        if old.within(Types::TRIVIAL) {
-            self.guard_cell(cell, Types::ALL, Types::TRIVIAL);
-            return self.fill_cell(cell, value);
-        }
-        let old = if old.meets(Types::HOLDING_OBJECTS) { Types::ALL } else { old.or(Types::TRIVIAL) };
-        self.guard_cell(cell, Types::ALL, old);
-        if !old.or(value.types()).meets(Types::HOLDING_OBJECTS) {
-            if let Owner::Slot(slot) = value.owner()
-                && self.is_spent(slot)
-                && self.state.borrowers(value.owner()).is_empty()
-            {
-                return self.move_to_heap(cell, slot, old);
-            }
-            self.forget_spent();
-        }
-        let mut effects = self.before_release(cell, old);
-        effects.writes |= alias::POOL;
-        let helper = match order {
-            StoreOrder::Assignment => self.helpers().assign,
-            StoreOrder::ArrayElement => self.helpers().assign_element,
-        };
-        let arguments = [self.address(cell.pointer), self.spill(value), self.current_depth()];
-        self.call(helper, &arguments, effects);
-    }
-
-    /// Passes a spent slot's count to a cell whose old value runs no destructor.
-    pub fn move_to_heap(&mut self, cell: Cell, slot: usize, old: Types) {
-        let types = self.state.content(slot).types();
-        let bits = self.load_bits(self.cells[slot], types);
-        self.release(cell, old);
-        self.store_bits(cell, &bits);
-        self.state.set(slot, Content::Dead(types.single()));
-    }
-
-    /// Spares the values that nothing reads after this instruction a count. It must be past its guards.
-    fn forget_spent(&mut self) {
-        for slot in self.state.borrowers(Owner::Heap) {
-            let types = self.state.content(slot).types();
-            if self.is_spent(slot) && self.state.is_free(slot) && !types.meets(Types::HOLDING_OBJECTS) {
-                self.state.set(slot, Content::Dead(types.single()));
-            }
-        }
-    }
-
-    /// Whether a value that nothing reads again can be dropped without code, and without that showing.
-    pub fn can_forget(&self, content: &Content) -> bool {
-        // An `await` copies the slots to a state that can outlast any owner.
-        let observable = match (self.frame().profile.body.awaits, self.cx.assumptions.counts_observed) {
-            (true, _) => Types::HOLDING_OBJECTS,
-            (false, true) => Type::Object.into(),
-            (false, false) => Types::NONE,
-        };
-        match content {
-            Content::Dead(_) => true,
-            Content::Held(value) if value.owner() == Owner::Lasting => !value.types().meets(observable),
-            Content::Held(value) => !value.types().meets(Types::HOLDING_OBJECTS),
-            Content::Owned(types) => types.within(Types::TRIVIAL),
-        }
-    }
-
-    /// Forgets the values of the current frame that nothing reads and whose lifetime nothing can observe.
-    pub fn prune(&mut self, live: &Live) {
-        let (first, count) = (self.frame().first_slot, self.frame().slot_count());
-        for index in (0..count).filter(|&index| !live.values.contains(index)) {
-            // An exit may build the value, whose lifetime then shows.
-            if self.unbuilt_in(first + index).is_some() {
-                continue;
-            }
-            let slot = &self.state.slots[first + index];
-            let (types, droppable) = (slot.content.types(), self.can_forget(&slot.content));
-            let tag = if live.tags.contains(index) { types.single().map(Some) } else { Some(None) };
-            if let (true, Some(tag)) = (droppable, tag) {
-                if matches!(slot.content, Content::Owned(_)) {
-                    self.state.change_owner(Owner::Slot(first + index), Owner::Lasting);
-                }
-                self.state.set(first + index, Content::Dead(tag));
-            }
-        }
-    }
-
-    /// Releases early what would otherwise make a merge keep values in memory: dead strings and the like,
-    /// and the pool space of values that fit in registers.
-    pub fn tidy(&mut self, live: &Live) {
-        let first = self.frame().first_slot;
-        for index in 0..self.frame().slot_count() {
-            let Content::Owned(types) = *self.state.content(first + index) else { continue };
-            let Some(ty) = types.single().filter(|_| !types.meets(Types::HOLDING_OBJECTS)) else { continue };
-            if !live.values.contains(index) {
-                self.replace(first + index, Content::Dead(live.tags.contains(index).then_some(ty)));
-            } else if ty.lanes().is_some() {
-                let value = self.slot_value(first + index);
-                self.assign(first + index, value);
-            }
-        }
     }
 }

@@ -4,8 +4,8 @@ use ssa_backend::{Access, Alias, BinOp, Cond, Effects, UnOp, Value};
 
 use super::super::control::Flow;
 use super::super::emit::Pointer;
+use super::super::heap::StoreOrder;
 use super::super::memory::{Cell, lanes_of};
-use super::super::ownership::StoreOrder;
 use super::super::state::{Boxed, Content, Owner, Slot, Val};
 use super::super::{Translator, alias};
 use super::Lowered;

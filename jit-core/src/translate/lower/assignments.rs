@@ -4,8 +4,8 @@ use ssa_backend::Cond;
 
 use super::super::control::Flow;
 use super::super::emit::Pointer;
+use super::super::heap::StoreOrder;
 use super::super::memory::Cell;
-use super::super::ownership::StoreOrder;
 use super::super::state::{Content, Val};
 use super::super::{Translator, alias};
 use super::Lowered;

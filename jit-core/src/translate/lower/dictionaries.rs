@@ -6,8 +6,8 @@ use ssa_backend::{Access, Alias, Cond, Effects, Value};
 
 use super::super::control::Flow;
 use super::super::emit::Pointer;
+use super::super::heap::StoreOrder;
 use super::super::memory::Cell;
-use super::super::ownership::StoreOrder;
 use super::super::state::{Boxed, Content, Owner, Val};
 use super::super::unbuilt::Kind;
 use super::super::{Translator, alias};

@@ -3,7 +3,7 @@
 use ssa_backend::{Alias, Effects};
 
 use super::super::control::Flow;
-use super::super::ownership::StoreOrder;
+use super::super::heap::StoreOrder;
 use super::super::state::{Boxed, Owner, Val};
 use super::super::{Translator, alias};
 use super::Lowered;
