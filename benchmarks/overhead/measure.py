@@ -16,6 +16,7 @@ from typing import Any
 HERE = Path(__file__).parent
 SCRIPTS = 2000
 SCRIPTS_IN_SCENE = 300
+THREADLESS = "--gdscript-jit-thread=0"
 
 
 @dataclass
@@ -27,13 +28,16 @@ class Bench:
     reloads: int
     missed: bool = False
 
-    def run(self, engine: Path, program: str, count: int, *flags: str) -> Any:
+    def output(self, engine: Path, program: str, count: int, *flags: str) -> str:
         command = [str(engine), "--headless", "--path", str(self.project), "-s", f"{program}.gd", *flags]
         environment = {name: value for name, value in os.environ.items() if not name.startswith("GDSCRIPT_JIT")}
         done = subprocess.run([*command, "--", str(count)], env=environment, capture_output=True, text=True)
         if done.returncode or done.stderr:
             sys.exit(f"error: {program}.gd failed on {engine} with status {done.returncode}:\n{done.stderr}")
-        return json.loads(done.stdout.splitlines()[-1])
+        return done.stdout
+
+    def run(self, engine: Path, program: str, count: int, *flags: str) -> Any:
+        return json.loads(self.output(engine, program, count, *flags).splitlines()[-1])
 
     def reported(self, program: str, count: int, *flags: str) -> tuple[Any, Any]:
         report = self.project / "report.json"
@@ -80,7 +84,7 @@ def slower(bench: Bench) -> None:
 
 def reloads(bench: Bench) -> None:
     """Without a compiler thread, each generation is compiled before the next comes."""
-    flags = ("--fixed-fps", "60", "--gdscript-jit-thread=0")
+    flags = ("--fixed-fps", "60", THREADLESS)
     states = {it["state"] for it in bench.reported("reloads", 100, *flags)[1]["functions"] if it["name"] == "use"}
     if states != {"compiled"}:
         sys.exit("error: the caller of the reloaded script is not compiled")
@@ -94,10 +98,14 @@ def large(bench: Bench) -> None:
     """Compile time and memory for ten times the lines."""
     costs = []
     for lines in (500, 5000):
-        figures, report = bench.reported("large", lines, "--gdscript-jit-thread=0")
+        figures, report = bench.reported("large", lines, THREADLESS)
         if not any(it["name"] == "long" and it["native_entries"] for it in report["functions"]):
             sys.exit(f"error: the function of {lines} lines did not run natively")
-        costs.append({"compile usec": report["totals"]["compile_usec"], **figures})
+        # The longer one has more rare branches, and so is compiled more often.
+        versions = bench.output(bench.godot, "large", lines, THREADLESS, "--gdscript-jit-dump=long").count(
+            "function long"
+        )
+        costs.append({"usec a version": report["totals"]["compile_usec"] // versions, **figures})
     for key, small in costs[0].items():
         bench.show(f"large: growth of {key}", costs[1][key] / small, 20, " x", f"{small} and {costs[1][key]}")
 

@@ -6,7 +6,7 @@
 
 using GDScriptJit::Note;
 
-void GDScriptJit::Notes::pack(const LocalVector<Note> &p_instructions, const LocalVector<uint32_t> &p_lines) {
+void GDScriptJit::Notes::pack(uint32_t p_first_temporary, const LocalVector<Note> &p_instructions, const LocalVector<uint32_t> &p_lines) {
 	LocalVector<uint8_t> bytes;
 	const auto put = [&](uint32_t p_number) {
 		for (; p_number >= 0x80; p_number >>= 7) {
@@ -14,6 +14,7 @@ void GDScriptJit::Notes::pack(const LocalVector<Note> &p_instructions, const Loc
 		}
 		bytes.push_back(p_number);
 	};
+	put(p_first_temporary);
 	put(p_lines.size());
 	for (uint32_t number : p_lines) {
 		put(number);
@@ -31,7 +32,7 @@ void GDScriptJit::Notes::pack(const LocalVector<Note> &p_instructions, const Loc
 	copy_tightly(bytes, packed);
 }
 
-void GDScriptJit::Notes::unpack(LocalVector<Note> &r_instructions, LocalVector<uint32_t> &r_lines) const {
+uint32_t GDScriptJit::Notes::unpack(LocalVector<Note> &r_instructions, LocalVector<uint32_t> &r_lines) const {
 	uint32_t position = 0;
 	const auto take = [&] {
 		uint32_t number = 0;
@@ -43,6 +44,7 @@ void GDScriptJit::Notes::unpack(LocalVector<Note> &r_instructions, LocalVector<u
 			}
 		}
 	};
+	const uint32_t first_temporary = take();
 	r_lines.resize(take());
 	std::generate_n(r_lines.ptr(), r_lines.size(), take);
 	while (position < packed.size()) {
@@ -53,6 +55,7 @@ void GDScriptJit::Notes::unpack(LocalVector<Note> &r_instructions, LocalVector<u
 		std::generate_n(note.types, take(), take);
 		r_instructions.push_back(note);
 	}
+	return first_temporary;
 }
 
 uint16_t GDScriptJitCodeGenerator::add_name(const StringName &p_name) {
@@ -88,9 +91,9 @@ void GDScriptJitCodeGenerator::add_note(uint16_t p_detail, const Vector<Address>
 GDScriptFunction *GDScriptJitCodeGenerator::write_end() {
 	GDScriptFunction *finished = Base::write_end();
 	GDScriptJit::Notes *notes = memnew(GDScriptJit::Notes);
-	notes->pack(instructions, lines);
+	notes->pack(GDScriptFunction::FIXED_ADDRESSES_MAX + max_locals, instructions, lines);
 	GDScriptJit::copy_tightly(names, notes->names);
-	notes->first_temporary = GDScriptFunction::FIXED_ADDRESSES_MAX + max_locals;
+	notes->root_script = finished->_script->get_root_script()->get_instance_id();
 	finished->jit.notes = notes;
 	finished->jit.budget = GDScriptJit::first_budget;
 	for (const StringName &name : finished->global_names) {

@@ -21,16 +21,18 @@ struct Note {
 
 // Every function has these, hot or not, so they are kept small.
 struct Notes {
-	uint32_t first_temporary = 0;
-	// Numbers of seven bits a byte: the length of `lines`, then those, then each instruction's note.
+	// The outermost class of the function's file.
+	ObjectID root_script;
+	// Numbers of seven bits a byte: the first temporary slot, the length of `lines`, then those, then each instruction's note.
 	TightLocalVector<uint8_t> packed;
 	TightLocalVector<StringName> names;
 	// Arrays that machine code uses in place of literals.
 	TightLocalVector<Array> shared_literals;
 
 	// `lines` holds pairs of a position and the line that starts there. Release builds have no line opcodes.
-	void pack(const LocalVector<Note> &p_instructions, const LocalVector<uint32_t> &p_lines);
-	void unpack(LocalVector<Note> &r_instructions, LocalVector<uint32_t> &r_lines) const;
+	void pack(uint32_t p_first_temporary, const LocalVector<Note> &p_instructions, const LocalVector<uint32_t> &p_lines);
+	// Returns the first temporary slot.
+	uint32_t unpack(LocalVector<Note> &r_instructions, LocalVector<uint32_t> &r_lines) const;
 };
 
 } // namespace GDScriptJit

@@ -163,18 +163,27 @@ void name_used(const String &p_name) {
 	drop_assumptions_about(p_name);
 }
 
-void script_reloading(GDScript *p_script) {
-	if (running) {
-		p_script->jit.cached = GDScriptCache::get_cached_script(p_script->path.is_empty() ? p_script->get_path() : p_script->path) == p_script;
-	}
-	script_changed(p_script);
-}
-
 static void forget_caching(GDScript *p_script) {
 	p_script->jit.cached = false;
 	gdjit::script_changed(address_of(p_script));
 	for (const KeyValue<StringName, Ref<GDScript>> &inner : p_script->subclasses) {
 		forget_caching(inner.value.ptr());
+	}
+}
+
+// Goes from the outside in, since a class that a reload has dropped can outlive the one that its `_owner` points to.
+static void share_caching(GDScript *p_script) {
+	for (const KeyValue<StringName, Ref<GDScript>> &inner : p_script->subclasses) {
+		inner.value->jit.cached = p_script->jit.cached.load();
+		share_caching(inner.value.ptr());
+	}
+}
+
+void script_reloading(GDScript *p_script) {
+	// The inner classes that the new source keeps are marked again when it is compiled.
+	forget_caching(p_script);
+	if (running) {
+		p_script->jit.cached = GDScriptCache::get_cached_script(p_script->path.is_empty() ? p_script->get_path() : p_script->path) == p_script;
 	}
 }
 
@@ -191,9 +200,7 @@ void script_uncached(GDScript *p_script) {
 }
 
 void script_changed(GDScript *p_script) {
-	if (p_script->_owner) {
-		p_script->jit.cached = p_script->_owner->jit.cached.load();
-	}
+	share_caching(p_script);
 	gdjit::script_changed(address_of(p_script));
 }
 
@@ -216,7 +223,7 @@ void instance_deleted(GDScriptInstance *p_instance) {
 	}
 	// A dying object has dropped its class by now.
 	if (p_instance->owner->_gdtype_ptr && !script->jit.swapped.exchange(true)) {
-		script_changed(script);
+		gdjit::script_changed(address_of(script));
 	}
 }
 
@@ -232,11 +239,14 @@ static _FORCE_INLINE_ void count_entry(GDScriptFunction *p_function) {
 // Native frames hold no reference to their scripts, so one that the cache does not hold gets them here.
 // The outermost class of the function stands for the other classes of its file, which the code may call.
 struct ScriptHold {
-	Ref<GDScript> scripts[2];
+	Ref<GDScript> scripts[3];
 
 	_FORCE_INLINE_ ScriptHold(const GDScriptFunction *p_function, const GDScriptInstance *p_instance) {
 		if (unlikely(!p_function->_script->jit.cached.load(std::memory_order_relaxed))) {
-			scripts[0] = Ref<GDScript>(p_function->_script->get_root_script());
+			scripts[0] = Ref<GDScript>(p_function->_script);
+			if (p_function->_script->_owner) {
+				scripts[2] = Ref<GDScript>(ObjectDB::get_instance<GDScript>(p_function->jit.notes->root_script));
+			}
 		}
 		if (unlikely(p_instance && !p_instance->script->jit.cached.load(std::memory_order_relaxed))) {
 			scripts[1] = p_instance->script;

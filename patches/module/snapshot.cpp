@@ -136,10 +136,9 @@ FunctionSnapshot snapshot(size_t p_function) {
 		copy.lambdas.push_back(address_of(lambda));
 	}
 	if (const Notes *notes = function.jit.notes) {
-		copy.first_temporary = notes->first_temporary;
 		LocalVector<GDScriptJit::Note> instructions;
 		LocalVector<uint32_t> lines;
-		notes->unpack(instructions, lines);
+		copy.first_temporary = notes->unpack(instructions, lines);
 		for (const GDScriptJit::Note &note : instructions) {
 			gdjit::Note plain = { note.end, note.detail, {} };
 			std::copy_n(note.types, GDScriptJit::Note::MAX_TYPES, plain.types.begin());

@@ -60,5 +60,6 @@ class Judge:
 
     def is_sound(self, program: str) -> bool:
         """Whether the program's behaviour is defined, and the same each time."""
-        outcomes = self.expectations([program, program], errors=self.debug)
-        return len(outcomes) == 2 and compare(outcomes[0], outcomes[1]) is None
+        # Two processes, since the VM can read an address as a number.
+        first, second = (self.expectations([program], errors=self.debug) for _ in range(2))
+        return bool(first and second) and compare(first[0], second[0]) is None

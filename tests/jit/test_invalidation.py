@@ -2,6 +2,7 @@
 
 import textwrap
 import unittest
+from unittest import mock
 
 from support import BULK, DEBUG, compare
 
@@ -186,6 +187,27 @@ class InvalidationTest(unittest.TestCase):
                     print("freed: ", inner.get_ref() == null)
         """
         compare(source, "use", "apply", shows="28\nfreed: true")
+
+    def test_a_class_that_a_reload_has_dropped_outlives_the_class_that_held_it(self):
+        source = """
+            func rewrite(script: GDScript, text: String):
+                script.source_code = text
+                script.reload()
+            func main():
+                var file := T.compile("class Holder:\\n    class Inner:\\n        func apply(x): return x * 2")
+                var instance = file.Holder.Inner.new()
+                var holder: WeakRef = weakref(file.Holder)
+                rewrite(file, "class Holder:\\n    pass")
+                rewrite(file, "extends RefCounted")
+                await process_frame
+                T.heat(instance.apply, [1], 500)
+                var sum := 0
+                for i in 1000:
+                    sum += instance.apply(i)
+                print(sum, " freed: ", holder.get_ref() == null)
+        """
+        with mock.patch.dict("os.environ", MALLOC_PERTURB_="165"):
+            compare(source, "apply", shows="999000 freed: true")
 
     @unittest.skipUnless(DEBUG, "a release build does not report a missing method")
     def test_a_script_that_no_longer_parses_has_no_methods_until_it_is_mended(self):

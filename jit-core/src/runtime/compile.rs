@@ -49,7 +49,8 @@ pub fn catching_panics<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T,
 enum Verdict {
     /// The code is built, unless it has become invalid.
     Done,
-    Slower,
+    /// This function, the root or an inlined one, is better left to the VM.
+    Slower(Address),
 }
 
 /// The functions as one compilation sees them.
@@ -137,12 +138,14 @@ impl Runtime {
         if let Err(reason) = outcome {
             function.state.lock().refusal.get_or_insert(reason);
             self.discard_users(&mut compiler, function);
-        } else if let Ok(Verdict::Slower) = outcome {
+        } else if let Ok(Verdict::Slower(slower)) = outcome {
+            // While the code is valid, what it inlines exists.
+            let Some(function) = self.find(slower).filter(|_| code.is_valid()) else { return };
             let mut state = function.state.lock();
             state.needs_rest = true;
             if !std::mem::replace(&mut state.is_slower, true) {
                 drop(state);
-                self.discard_users(&mut compiler, function);
+                self.discard_users(&mut compiler, &function);
             }
         } else if code.is_valid() {
             self.point_callers_at(function, code, code.built().address);
@@ -199,8 +202,11 @@ impl Runtime {
 
         let context = Context { abi: &self.abi, builtins: &*self.engine, intrinsics: &self.intrinsics, assumptions };
         let (mut proc, notes) = translate(&context, &mut program, &profile, &code.kind)?;
-        if self.settings.mode == Mode::On && worth::is_slower(&profile, &notes) {
-            return Ok(Verdict::Slower);
+        let mut included = program.profiles.values().flatten().filter(|it| notes.functions.contains(&it.function));
+        if self.settings.mode == Mode::On
+            && let Some(slower) = included.find(|it| worth::is_slower(it, &notes))
+        {
+            return Ok(Verdict::Slower(slower.function));
         }
         proc.optimize();
         if self.settings.dump.as_ref() == Some(&function.name) {

@@ -173,7 +173,8 @@ impl Runtime {
         }
         if std::mem::take(&mut state.needs_rest) {
             state.recording_left = self.recording_length();
-            state.feedback.sites.iter_mut().for_each(|site| site.runs = site.runs.min(1));
+            // The next recording outweighs the last.
+            state.feedback.sites.iter_mut().for_each(|site| site.runs = site.runs.div_ceil(8));
             return Decision::Interpret(REST);
         }
         if self.must_wait(function.address, work) {

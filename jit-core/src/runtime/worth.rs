@@ -13,7 +13,7 @@ const STEP: i64 = -6;
 /// Taking over a frame that the VM has set up.
 const HAND_OVER: i64 = -8;
 /// Doing without the VM's prologue, or without a look-up by name.
-const CALL: i64 = 20;
+const CALL: i64 = 25;
 const INSTRUCTION: i64 = 4;
 const JUMP: i64 = 1;
 
