@@ -1,6 +1,7 @@
 //! The memory that machine code takes: its cap, what lies where, and freeing the versions that were thrown away.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -68,24 +69,15 @@ impl Runtime {
         (address < *end).then(|| name.clone())
     }
 
-    /// Frees what has been thrown away, or some of it if there is much. Nothing is freed while any thread runs machine code.
+    /// Frees what has been thrown away, unless some thread runs machine code.
     pub(super) fn free_discarded_code(&self) {
         let Some(mut compiler) = self.compiler.try_lock() else { return };
         if (compiler.with_discarded.is_empty() && compiler.recently_deleted.is_empty()) || !self.engine.code_is_idle() {
             return;
         }
-        loop {
-            let _span = pace::working();
-            if self.settings.background && pace::is_spent(pace::Work::Decoding) {
-                return;
-            }
-            if let Some(address) = compiler.with_discarded.first().copied() {
-                if self.find(address).and_then(|function| function.state.lock().discarded.pop()).is_none() {
-                    compiler.with_discarded.remove(&address);
-                }
-            } else if compiler.recently_deleted.pop_front().is_none() {
-                return;
-            }
-        }
+        let _span = pace::working();
+        let owners = take(&mut compiler.with_discarded).into_iter().filter_map(|address| self.find(address));
+        let versions: Vec<_> = owners.flat_map(|function| take(&mut function.state.lock().discarded)).collect();
+        self.queue.dispose((versions, take(&mut compiler.recently_deleted)));
     }
 }

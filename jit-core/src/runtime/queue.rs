@@ -32,6 +32,7 @@ pub struct Queue {
 #[derive(Default)]
 struct State {
     requests: Vec<Request>,
+    garbage: Vec<Box<dyn Send>>,
     /// `None` until the first request; false if there can be no thread.
     has_thread: Option<bool>,
     busy: bool,
@@ -65,8 +66,18 @@ impl Queue {
     }
 
     pub fn wake(&self) {
-        if !self.state.lock().requests.is_empty() {
+        let state = self.state.lock();
+        if !state.requests.is_empty() || !state.garbage.is_empty() {
+            drop(state);
             self.changed.notify_all();
+        }
+    }
+
+    /// Leaves it to the thread, if there is one, to drop this when it next wakes. Unmapping code is slow.
+    pub fn dispose(&self, garbage: impl Send + 'static) {
+        let mut state = self.state.lock();
+        if state.has_thread == Some(true) {
+            state.garbage.push(Box::new(garbage));
         }
     }
 
@@ -118,13 +129,15 @@ impl Runtime {
         let mut queue = self.queue.state.lock();
         loop {
             let (stale, request) = (queue.take_stale(), queue.take_most_wanted());
-            queue.busy = request.is_some() || !stale.is_empty();
+            let garbage = std::mem::take(&mut queue.garbage);
+            queue.busy = request.is_some() || !stale.is_empty() || !garbage.is_empty();
             if !queue.busy {
                 self.queue.changed.notify_all();
                 self.queue.changed.wait(&mut queue);
                 continue;
             }
             MutexGuard::unlocked(&mut queue, || {
+                drop(garbage);
                 for Request { function, kind, .. } in stale {
                     self.end_request(&self.compiler.lock(), &function, &kind);
                 }
