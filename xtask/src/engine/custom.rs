@@ -19,6 +19,10 @@ impl Custom {
     /// A relative path is looked for in the current folder, and then in `checkout`.
     pub fn parse(arguments: &[String], checkout: Option<&Path>) -> Result<Self> {
         let resolve = |path: &str| -> Result<String> {
+            // Godot expands this itself.
+            if path.starts_with('~') {
+                return Ok(path.to_owned());
+            }
             let places = [Some(Path::new(path).to_owned()), checkout.map(|folder| folder.join(path))];
             let found =
                 places.into_iter().flatten().find(|place| place.exists() || place.with_extension("py").is_file());

@@ -16,7 +16,7 @@ use crate::progress::step;
 use crate::{Cache, Project, files, network, prerequisites, process};
 
 const REACH_LIMIT: Duration = Duration::from_secs(20);
-/// Each unpacked commit takes a third of a gigabyte.
+/// Each unpacked commit is a whole copy of Godot.
 const KEPT_COMMITS: usize = 4;
 
 #[derive(Clone)]
@@ -171,7 +171,7 @@ impl Repository {
     }
 }
 
-/// Godot's history is some tens of megabytes without its files.
+/// Godot's history is large, and a fork point needs none of its files.
 const COMMITS_ONLY: &str = "--filter=tree:0";
 
 fn is_hexadecimal(text: &str) -> bool {

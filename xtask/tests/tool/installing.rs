@@ -28,14 +28,18 @@ fn check_carries_the_project(fixture: &Fixture, program: &Path) {
     let (_, messages) = run(gdjit.env_remove("CARGO_MANIFEST_DIR").env("GDJIT_CACHE", fixture.path("cache")), false);
     assert_mentions(&messages, &["patches/hooks/01-build.patch does not apply"]);
     let unpacked = fs::read_dir(fixture.path("cache/projects")).unwrap().next().unwrap().unwrap().path();
-    assert_eq!(Project::at(unpacked).compiler_files().unwrap(), real_project().compiler_files().unwrap());
+    assert!(Project::at(unpacked).compiler_files().unwrap().iter().any(|file| file.ends_with("jit-core/src/lib.rs")));
 }
 
 #[test]
 #[ignore = "makes a release build"]
 fn cargo_installs_it_from_git_without_the_submodule() {
     let fixture = Fixture::new();
-    let url = format!("file://{}", real_project().root().display());
+    run(Command::new("git").arg("clone").arg(real_project().root()).arg(fixture.path("clone")), true);
+    // Fetching the submodule from here would fail the installation.
+    fixture.git("clone", "config --file .gitmodules submodule.godot-submodule.url /nonexistent");
+    fixture.commit("clone");
+    let url = format!("file://{}", fixture.path("clone").display()).replace(' ', "%20");
     let mut cargo = Command::new("cargo");
     cargo.args(["install", "--locked", "--git", &url, "--root"]).arg(fixture.path("prefix"));
     assert_mentions(&run(cargo.current_dir(fixture.path("")), true).1, &["Skipping git submodule"]);

@@ -168,3 +168,13 @@ fn the_base_can_be_named_and_must_differ_from_the_change() {
     let (summary, _) = run(&mut fixture.xtask(&format!("{compare} --ref master --extra-patch fix.patch")), false);
     assert_mentions(&summary, &["+ fix.patch` against `master (", "Tests that break: 2"]);
 }
+
+#[test]
+fn an_engine_that_stops_in_a_script_breaks_that_one_alone() {
+    let (fixture, _) = published();
+    add_runners(&fixture);
+    let crash = r#"case "$0 $GDSCRIPT_JIT" in *commit-patched*eager) echo one.gd; exit 3;; esac"#;
+    fixture.write_program("engine", &format!("{crash}\necho 1 > \"$3/one.out\""));
+    let mut compare = fixture.xtask("compare --ref master --base 4.6.3-stable --target template_release --rounds 0");
+    assert_mentions(&run(&mut compare, false).0, &["Tests that break: 1.", "stopped at one.gd (exit status: 3)"]);
+}

@@ -77,21 +77,20 @@ impl<'a> Suite<'a> {
     pub fn outcomes(&self, binary: &Path) -> Result<[Outcome; 2]> {
         let run = |mode: Mode| self.run(self.command(binary).env(mode.variable(), mode.to_string()));
         let (vm, jit) = (run(Mode::Off)?, run(Mode::Eager)?);
-        let judge = |finished: &Finished, passes: &dyn Fn(&Path, &String) -> bool| {
-            let failed = vm.1.iter().filter(|(script, output)| !passes(script, output));
+        let judge = |(finished, outputs): &(Finished, Outputs), passes: &dyn Fn(&Path, &String) -> bool| {
+            let failed = outputs.iter().filter(|(script, output)| !passes(script, output));
             let mut failed: BTreeSet<_> = failed.map(|(script, _)| files::portable(script)).collect();
-            let passed = vm.1.len() - failed.len();
-            if finished.failure.is_some() {
-                failed.insert(format!(
-                    "the run stopped at {}",
-                    last_lines(finished).lines().next().unwrap_or("its start")
-                ));
+            let passed = outputs.len() - failed.len();
+            // The scripts that come after are not to blame.
+            if let Some(failure) = &finished.failure {
+                let script = last_lines(finished).lines().next().unwrap_or("its start").to_owned();
+                failed.insert(format!("the run stopped at {script} ({failure})"));
             }
             Outcome { passed, failed }
         };
         Ok([
-            judge(&vm.0, &|script, output| self.is_as_shipped(script, output)),
-            judge(&jit.0, &|script, output| jit.1.get(script) == Some(output)),
+            judge(&vm, &|script, output| self.is_as_shipped(script, output)),
+            judge(&jit, &|script, output| vm.1.get(script).is_none_or(|expected| expected == output)),
         ])
     }
 
