@@ -96,6 +96,10 @@ impl Engine for Godot {
         self.constant_from(ffi::array_of_constants(function, constants))
     }
 
+    fn convert_constant(&self, function: Address, constant: u32, ty: Type) -> Constant {
+        self.constant_from(ffi::convert_constant(function, constant, self.tag(ty)))
+    }
+
     fn member_address(&self, object: Address, index: u32) -> Option<Address> {
         non_null(ffi::member_address(object, index))
     }

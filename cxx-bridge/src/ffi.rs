@@ -201,6 +201,7 @@ mod bridge {
 
         fn snapshot(function: usize) -> FunctionSnapshot;
         fn array_of_constants(function: usize, constants: &[u32]) -> Constant;
+        fn convert_constant(function: usize, constant: u32, tag: u32) -> Constant;
         fn find_builtin(kind: BuiltinKind, subject: u32, name: &str, types: &[u32]) -> Builtin;
         fn identify(variant: usize) -> Receiver;
         fn resolve(function: usize, access: Access, variant: usize, name: u32) -> Resolution;

@@ -25,6 +25,7 @@ rust::Vec<Fact> helper_addresses();
 
 FunctionSnapshot snapshot(size_t p_function);
 Constant array_of_constants(size_t p_function, rust::Slice<const uint32_t> p_constants);
+Constant convert_constant(size_t p_function, uint32_t p_constant, uint32_t p_type);
 Builtin find_builtin(BuiltinKind p_kind, uint32_t p_subject, rust::Str p_name, rust::Slice<const uint32_t> p_types);
 Receiver identify(size_t p_variant);
 Resolution resolve(size_t p_function, Access p_access, size_t p_variant, uint32_t p_name);

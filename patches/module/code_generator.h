@@ -27,7 +27,7 @@ struct Notes {
 	TightLocalVector<uint8_t> packed;
 	TightLocalVector<StringName> names;
 	// Arrays that machine code uses in place of literals.
-	TightLocalVector<Array> shared_literals;
+	TightLocalVector<Variant> shared_literals;
 
 	// `lines` holds pairs of a position and the line that starts there. Release builds have no line opcodes.
 	void pack(uint32_t p_first_temporary, const LocalVector<Note> &p_instructions, const LocalVector<uint32_t> &p_lines);

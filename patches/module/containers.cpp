@@ -121,6 +121,40 @@ static size_t use_key(DictionaryShape *p_dictionary, uint64_t p_low, uint64_t p_
 	return USE == KeyUse::ERASE ? map.erase(variant) : address_of(map.getptr(variant));
 }
 
+template <typename T>
+static int64_t find_among(const Vector<Variant> &p_elements, const Variant &p_value) {
+	const auto is_equal = [&](const Variant &p_element) {
+		const bool is_comparable = p_element.get_type() == p_value.get_type() || (p_element.is_string() && p_value.is_string());
+		if constexpr (std::is_same_v<T, Variant>) {
+			return is_comparable && StringLikeVariantComparator::compare(p_element, p_value);
+		} else if constexpr (std::is_same_v<T, Object>) {
+			return is_comparable && p_element._get_obj().id == p_value._get_obj().id;
+		} else {
+			return is_comparable && HashedKey<T>::compare(p_element, p_value);
+		}
+	};
+	const Variant *found = std::find_if(p_elements.ptr(), p_elements.ptr() + p_elements.size(), is_equal);
+	return found == p_elements.ptr() + p_elements.size() ? -1 : found - p_elements.ptr();
+}
+
+// `Array::find`, for a value that suits the array's type.
+static int64_t array_find(const ArrayShape *p_array, const Variant *p_value) {
+	switch (p_value->get_type()) {
+		case Variant::INT:
+			return find_among<int64_t>(p_array->array, *p_value);
+		case Variant::VECTOR2I:
+			return find_among<Vector2i>(p_array->array, *p_value);
+		case Variant::STRING:
+			return find_among<String>(p_array->array, *p_value);
+		case Variant::STRING_NAME:
+			return find_among<StringName>(p_array->array, *p_value);
+		default:
+			// Freed objects are equal to each other and to a null one.
+			const bool is_alive = p_value->is_ref_counted() || p_value->get_validated_object();
+			return is_alive ? find_among<Object>(p_array->array, *p_value) : find_among<Variant>(p_array->array, *p_value);
+	}
+}
+
 static const String &as_string(const char32_t *const &p_buffer) {
 	return reinterpret_cast<const String &>(p_buffer);
 }
@@ -177,6 +211,7 @@ void add_container_helpers(rust::Vec<gdjit::Fact> &r_facts) {
 #undef KEY
 	GDJIT_ADD_HELPER(r_facts, make_room);
 	GDJIT_ADD_HELPER(r_facts, new_array);
+	GDJIT_ADD_HELPER(r_facts, array_find);
 	GDJIT_ADD_HELPER(r_facts, dictionary_find);
 	GDJIT_ADD_HELPER(r_facts, dictionary_insert);
 	GDJIT_ADD_HELPER(r_facts, append_string);

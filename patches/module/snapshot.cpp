@@ -3,6 +3,8 @@
 #include "code_generator.h"
 #include "glue.h"
 
+#include "core/variant/variant_utility.h"
+
 namespace GDScriptJit {
 
 rust::String describe(const String &p_text) {
@@ -160,6 +162,13 @@ Constant array_of_constants(size_t p_function, rust::Slice<const uint32_t> p_con
 	}
 	function.jit.notes->shared_literals.push_back(array);
 	return describe(Variant(array));
+}
+
+Constant convert_constant(size_t p_function, uint32_t p_constant, uint32_t p_type) {
+	const GDScriptFunction &function = *at<GDScriptFunction>(p_function);
+	const Variant converted = VariantUtilityFunctions::type_convert(function.constants[p_constant], Variant::Type(p_type));
+	function.jit.notes->shared_literals.push_back(converted);
+	return describe(converted);
 }
 
 } // namespace gdjit

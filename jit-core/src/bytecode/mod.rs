@@ -131,6 +131,8 @@ pub struct Body {
     pub watched: Range<usize>,
     /// The arrays that stand in for literals, by position.
     pub shared_literals: FxHashMap<u32, Constant>,
+    /// The names and paths that constant strings turn into, by the string's buffer.
+    pub converted: FxHashMap<(i64, Type), Constant>,
 }
 
 impl Body {
@@ -148,6 +150,7 @@ impl Body {
             live: liveness::analyse(&nodes, snapshot.stack_size, &watched),
             watched,
             shared_literals: FxHashMap::default(),
+            converted: FxHashMap::default(),
             node_at: instructions.map(|(index, node)| (node.ip, index)).collect(),
             entries,
             members_used: places().map(member_end).max().unwrap_or(0),

@@ -71,7 +71,7 @@ fact_table! {
     /// The glue's functions that generated code calls.
     Helpers {
         i64: retain release assign assign_element init step lock link unlink mark_edited make_room truth is_type
-            call_method call_method_raw set_depth dictionary_find dictionary_insert new_array emit_signal debugger_is_quiet
+            call_method call_method_raw set_depth dictionary_find dictionary_insert new_array array_find emit_signal debugger_is_quiet
             find_int find_vector2i find_vector3i find_string find_string_name
             insert_int insert_vector2i insert_vector3i insert_string insert_string_name name_text
             erase_int erase_vector2i erase_vector3i erase_string erase_string_name

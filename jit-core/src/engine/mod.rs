@@ -50,6 +50,8 @@ pub trait Engine: Builtins {
     fn snapshot(&self, function: Address) -> Snapshot;
     /// Makes an array of some of the function's constants, which lasts as long as they do.
     fn array_of_constants(&self, function: Address, constants: &[u32]) -> Constant;
+    /// Makes a value of another type from one of the function's constants, which lasts as long as that does.
+    fn convert_constant(&self, function: Address, constant: u32, ty: Type) -> Constant;
     /// Sets how many calls and back edges the VM runs before it offers a frame of the function again.
     fn set_budget(&self, function: Address, budget: i32);
     /// Sets code that the VM goes to without asking the runtime, or removes it with 0. The engine keeps only a few.

@@ -87,6 +87,7 @@ impl Function {
                 miscompile.plant(&mut body, abi);
             }
             body.share_literals(abi, |constants| engine.array_of_constants(address, constants));
+            body.convert_arguments(|constant, ty| engine.convert_constant(address, constant, ty));
             Ok(body)
         });
         let state = FunctionState {

@@ -265,12 +265,40 @@ impl Translator<'_> {
                 Some(self.produce_variant(node, value))
             }
             ("has", Type::Array, [value]) => {
-                let found = self.unbuilt_has(&Val::Boxed(array.clone()), value)?;
+                let found = self.array_has(&Val::Boxed(array.clone()), value)?;
                 self.produce_bool(node, found)
+            }
+            ("find", Type::Array, [value, from]) if self.b.as_int(from.parts()[0]) == Some(0) => {
+                let index = self.find_in_array(array, value)?;
+                self.produce(node, Val::scalar(Type::Int, index))
             }
             ("pop_back", Type::Array, []) if !self.site().has_failed(ExitReason::Bounds) => self.pop_back(node, array),
             _ => None,
         }
+    }
+
+    /// `value in array`, if that is an `Array`.
+    pub(super) fn array_has(&mut self, array: &Val, value: &Val) -> Option<Value> {
+        let array = array.clone().inbits_of().filter(|array| array.types == Type::Array.into())?;
+        self.unbuilt_has(&array, value).or_else(|| {
+            let index = self.find_in_array(&array, value)?;
+            Some(self.test(Cond::Ge, index, 0))
+        })
+    }
+
+    /// The index of the value, or -1. Comparing containers can print an error, so that is the engine's.
+    fn find_in_array(&mut self, array: &Boxed, value: &Val) -> Option<Value> {
+        let nests = value.types().meets(Types::of(&[Type::Array, Type::Dictionary]));
+        let is_current = self.arrays_are_current() && self.dictionaries_are_current() && self.is_current("Array::find");
+        (is_current && !nests && !self.site().has_failed(ExitReason::Check)).then_some(())?;
+        self.guard_accepts(array, self.layout().array_typed, value);
+        let value = value.clone().inbits_of().map_or_else(|| value.clone(), |value| Val::Boxed(self.readable(&value)));
+        let arguments = [array.handle(), self.spill(&value)];
+        Some(self.call_for_word(
+            self.helpers().array_find,
+            &arguments,
+            Effects { reads: Alias::ALL, writes: Alias::NONE },
+        ))
     }
 
     fn append(&mut self, node: &Node, ty: Type, array: &Boxed, value: &Val) -> Lowered {

@@ -30,6 +30,11 @@ impl Translator<'_> {
     pub(super) fn convert(&mut self, value: &Val, ty: Type) -> Option<Val> {
         match (value, value.types().single()) {
             (_, Some(from)) if from == ty => Some(value.clone()),
+            (Val::Boxed(string), Some(Type::String)) => {
+                let key = (self.b.as_int(string.handle())?, ty);
+                let converted = self.frame().profile.body.converted.get(&key)?.clone();
+                Some(self.constant(&converted, string.owner))
+            }
             (_, Some(from)) => {
                 CONVERTIBLE.iter().find(|group| group.has(from) && group.has(ty))?;
                 self.intrinsic(Operation::Construct(ty), std::slice::from_ref(value))

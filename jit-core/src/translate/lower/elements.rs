@@ -67,8 +67,7 @@ impl Translator<'_> {
     }
 
     /// `value in array`, for values that are equal exactly when their types and integers or texts are.
-    pub(super) fn unbuilt_has(&mut self, array: &Val, value: &Val) -> Option<Value> {
-        let Val::Boxed(array) = array else { return None };
+    pub(super) fn unbuilt_has(&mut self, array: &Boxed, value: &Val) -> Option<Value> {
         let (ty, (kind, members)) = (value.types().single()?, self.take_apart(array)?);
         self.is_current("Array::find").then_some(())?;
         match kind {

@@ -90,8 +90,7 @@ impl Translator<'_> {
             return self.produce_bool(node, value);
         }
         if operator == Operator::In
-            && let Some(found) =
-                self.has_key(&values[1], &values[0]).or_else(|| self.unbuilt_has(&values[1], &values[0]))
+            && let Some(found) = self.has_key(&values[1], &values[0]).or_else(|| self.array_has(&values[1], &values[0]))
         {
             return self.produce_bool(node, found);
         }
