@@ -1,6 +1,7 @@
 // What a name means on a receiver that a running function holds. Each look-up follows the order of
 // the engine's own dispatch, and gives up wherever that could depend on more than class and script.
 
+#include "code_generator.h"
 #include "glue.h"
 
 #include "../gdscript_lambda_callable.h"
@@ -239,13 +240,26 @@ static Resolution resolve_name(const GDScriptFunction &p_function, Access p_acce
 	return found;
 }
 
+// Looks from the outside in, since the `_owner` of a class that a reload has dropped can be freed.
+static bool holds(const GDScript *p_outer, const GDScript *p_class) {
+	if (!p_outer) {
+		return false;
+	}
+	for (const KeyValue<StringName, Ref<GDScript>> &inner : p_outer->subclasses) {
+		if (holds(inner.value.ptr(), p_class)) {
+			return true;
+		}
+	}
+	return p_outer == p_class;
+}
+
 Resolution resolve(size_t p_function, Access p_access, size_t p_variant, uint32_t p_name) {
 	const GDScriptFunction &function = *at<GDScriptFunction>(p_function);
 	Resolution found = resolve_name(function, p_access, p_variant, p_access == Access::New ? StringName() : function.global_names[p_name]);
 	// A frame that machine code starts takes no reference to its script, so something else has to hold that.
 	if (found.action == Action::Function && p_access != Access::Super) {
 		GDScript *script = at<GDScript>(found.scripts[0]);
-		if (!script->jit.cached && script->get_root_script() != function._script->get_root_script()) {
+		if (!script->jit.cached && !holds(ObjectDB::get_instance<GDScript>(function.jit.notes->root_script), script)) {
 			found.action = Action::Unknown;
 		}
 	}
