@@ -66,7 +66,7 @@ class Campaign:
         self.clean += len(programs) - failures
         if failures:
             return
-        if batch.ending and batch.ending != vm.ending:
+        if batch.ends_worse_than(vm):
             self.examine_ending(seeds, programs, mode)
         if programs and not mode.threaded and not any(outcome.native_entries for outcome in batch.outcomes):
             self.announce(f"seeds from {seeds.start}", mode, Fault("idle", "no machine code ran"))
@@ -98,7 +98,7 @@ class Campaign:
         godot = self.judge.godot
 
         def differs(part: list[str]) -> bool:
-            return run(godot, mode, part).ending != run(godot, OFF, part).ending
+            return run(godot, mode, part).ends_worse_than(run(godot, OFF, part))
 
         fault = Fault("ending", "at exit: " + run(godot, mode, programs).ending[:400])
         self.announce(f"seeds from {seeds.start}", mode, fault)

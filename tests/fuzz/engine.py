@@ -54,6 +54,10 @@ class Batch:
     # What followed the last program: leaks, and crashes at exit.
     ending: str
 
+    def ends_worse_than(self, other: "Batch") -> bool:
+        """The VM leaks the slots of a cancelled coroutine, of which compiled code fills fewer."""
+        return not set(self.ending.splitlines()) <= set(other.ending.splitlines())
+
 
 @dataclass(frozen=True)
 class Mode:
