@@ -6,16 +6,13 @@ const ROUNDS := 45
 
 
 func _initialize() -> void:
-	var actors := Probe.actor_paths().map(func(path): return load(path).new())
+	var actors := Node.new()
+	for script: GDScript in Probe.actor_paths().map(load):
+		actors.add_child(script.new())
 	var started := Time.get_ticks_usec()
 	for lap in ROUNDS:
-		propagate(actors, "_process", [0.1])
-	propagate(actors, "describe", [])
+		actors.propagate_call("_process", [0.1])
+	actors.propagate_call("describe")
 	print(JSON.stringify({"usec": Time.get_ticks_usec() - started}))
-	propagate(actors, "free", [])
+	actors.free()
 	quit()
-
-
-func propagate(actors: Array, method: StringName, arguments: Array) -> void:
-	for actor: Object in actors:
-		actor.callv(method, arguments)

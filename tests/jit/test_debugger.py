@@ -214,7 +214,7 @@ class DebuggerTest(unittest.TestCase):
 
         func main():
             for i in 4000:
-                outer.call(i)
+                outer.callv([i])
         """
 
         def session(editor: Editor):
