@@ -8,6 +8,7 @@ mod archive;
 mod cache;
 pub mod checkout;
 pub mod commands;
+mod cross;
 pub mod engine;
 mod files;
 pub mod fuzz;

@@ -95,8 +95,7 @@ pub struct Abi {
 
 impl Abi {
     /// Whether the engine's suites have run on this platform. Elsewhere the JIT has to be asked for.
-    pub const IS_PROVEN: bool =
-        cfg!(all(target_env = "gnu", any(target_os = "linux", all(windows, not(target_abi = "llvm")))));
+    pub const IS_PROVEN: bool = cfg!(all(target_os = "linux", target_env = "gnu"));
 
     /// Fails if the engine is one that the compiler cannot serve.
     pub fn new(enums: &Facts, layout: &Facts, helpers: &Facts) -> Result<Self, String> {

@@ -2,6 +2,7 @@
 
 pub(super) mod benchmarks;
 pub(super) mod conformance;
+mod cross;
 mod jit;
 pub(super) mod mode;
 mod rust;
@@ -17,6 +18,7 @@ use xshell::Shell;
 use self::mode::Mode;
 use self::suite::Suite;
 use self::tally::Tally;
+use crate::cross::Port;
 use crate::engine::{Custom, Engine, Flavor, PatchArgs, Patches, Target};
 use crate::progress::step;
 use crate::{Cache, Project, prerequisites, source};
@@ -53,6 +55,9 @@ pub struct Args {
     /// Test this headless binary instead of building one; needs its --target
     #[arg(long, value_name = "BIN", conflicts_with = "no_fast_paths")]
     godot: Option<PathBuf>,
+    /// Test these other platforms instead, on Debian [default: all]
+    #[arg(long, value_name = "PORT", value_delimiter = ',', num_args = 0.., conflicts_with_all = ["godot", "targets", "scons"])]
+    cross: Option<Vec<Port>>,
     #[command(flatten)]
     patches: PatchArgs,
     #[command(flatten)]
@@ -93,6 +98,9 @@ pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
     let source = args.source.select(project, cache)?;
     let flavor = Flavor::headless(args.patches.select());
     prerequisites::ensure(&flavor.needs(&source))?;
+    if let Some(ports) = &args.cross {
+        return cross::run(project, cache, args, &source, ports);
+    }
     let prepare = |flavor| Engine::prepare(project, cache, &source, flavor);
     let sh = Shell::new()?;
     sh.change_dir(project.root());
