@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::engine::{self, Engine, Flavor, Target};
+use crate::prerequisites::PYTHON_PROGRAM;
 use crate::progress::step;
 use crate::{Cache, Project, prerequisites, process, source};
 
@@ -52,9 +53,11 @@ pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
     for (&target, binary) in builds() {
         step!("Fuzzing {}", target.name());
         let build = if target == Target::TemplateRelease { "release" } else { "debug" };
-        let fuzzer =
-            cmd!(sh, "python3 tests/fuzz --godot {binary} --build {build} --seed {seed} --programs {programs}")
-                .args(debug.iter().flat_map(|debug| ["--screen".as_ref(), debug.as_os_str()]));
+        let fuzzer = cmd!(
+            sh,
+            "{PYTHON_PROGRAM} tests/fuzz --godot {binary} --build {build} --seed {seed} --programs {programs}"
+        )
+        .args(debug.iter().flat_map(|debug| ["--screen".as_ref(), debug.as_os_str()]));
         passed &= process::stream(engine::without_switches(fuzzer), |line| println!("{line}"))?.success();
     }
     ensure!(passed, "the fuzzer failed");
