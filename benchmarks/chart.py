@@ -33,7 +33,8 @@ def main() -> None:
             y += ROW
         y += GAP
     print(f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y}" font-family="sans-serif"', end="")
-    print(' font-size="13" fill="#24292f">\n<rect width="100%" height="100%" fill="#fff"/>', *shapes, "</svg>", sep="\n")
+    print(' font-size="13" fill="#24292f">\n<rect width="100%" height="100%" fill="#fff"/>')
+    print(*shapes, "</svg>", sep="\n")
 
 
 if __name__ == "__main__":
