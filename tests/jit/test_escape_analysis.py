@@ -8,7 +8,7 @@ from test_ir import CALL, MEMORY, at_most, check, has, lacks, summing
 class UnbuiltTest(unittest.TestCase):
     def test_a_returned_pair_stays_in_registers(self):
         source = """
-func ordered(a, b):
+static func ordered(a, b):
     if a < b: return [a, b]
     return [b, a]
 """
@@ -37,7 +37,7 @@ func ordered(a, b):
         check(summing("n", "range(i, 20, n)[1] + int(n in range(i))"), "3", lacks(MEMORY, "loop"))
 
     def test_a_record_stays_in_registers(self):
-        source = 'func measure(x): return {"odd": x & 1, "half": x >> 1}\n'
+        source = 'static func measure(x): return {"odd": x & 1, "half": x >> 1}\n'
         check(source + summing("", 'measure(i).odd + measure(sum)["half"]'), "", lacks(MEMORY, "loop"))
 
     def test_a_local_lambda_is_inlined_with_its_captures(self):
