@@ -104,7 +104,8 @@ def build_library(target: list[Any], source: list[Any], env: Any) -> int:
 
 def prepare_library(target: list[Any], source: list[Any], env: Any) -> int:
     """Copy the library without Rust's own C maths functions, which the linker would give to the engine."""
-    if env.msvc or env["platform"] == "macos":
+    # Rust brings none for MinGW, whose objcopy also refuses the library.
+    if env["platform"] in ("windows", "macos"):
         shutil.copyfile(source[0].abspath, target[0].abspath)
         return 0
     compiler = env.subst("$CXX")
