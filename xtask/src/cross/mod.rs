@@ -108,7 +108,10 @@ impl Platform {
 
     fn launcher(&self, sh: &Shell, name: &str, setting: &str) -> Result<PathBuf> {
         let (path, kib, emulator) = (self.folder.join(name), STACK_BYTES >> 10, self.emulator());
-        let script = format!("#!/bin/sh\nulimit -s {kib}\n{setting} exec {emulator} \"${{0%/*}}/godot.exe\" \"$@\"\n");
+        // On Windows, Godot opens no absolute path that lacks a drive. Wine's `Z:` is the root.
+        let arguments = if self.port == Port::Windows { r"${@/#\//Z:/}" } else { "$@" };
+        let command = format!(r#"{setting} exec {emulator} "${{0%/*}}/godot.exe" "{arguments}""#);
+        let script = format!("#!/bin/bash\nulimit -s {kib}\n{command}\n");
         files::write_if_changed(&path, script)?;
         cmd!(sh, "chmod +x {path}").quiet().run()?;
         Ok(path)
