@@ -95,7 +95,7 @@ pub struct Abi {
 
 impl Abi {
     /// Whether the engine's suites have run on this platform. Elsewhere the JIT has to be asked for.
-    pub const IS_PROVEN: bool = cfg!(all(target_os = "linux", target_env = "gnu"));
+    pub const IS_PROVEN: bool = cfg!(all(any(target_os = "linux", windows), target_env = "gnu"));
 
     /// Fails if the engine is one that the compiler cannot serve.
     pub fn new(enums: &Facts, layout: &Facts, helpers: &Facts) -> Result<Self, String> {

@@ -106,7 +106,9 @@ pub struct Intrinsics {
 impl Intrinsics {
     /// `drifted` names the bodies of the fingerprint list that differ in the engine being built.
     pub fn new(drifted: &[&str]) -> Self {
-        Self { drifted: drifted.iter().map(|name| name.to_string()).collect() }
+        // MinGW's C library rounds the float just under one half to 1.
+        let peculiar = cfg!(all(windows, target_env = "gnu")).then_some("Math::round");
+        Self { drifted: drifted.iter().copied().chain(peculiar).map(str::to_owned).collect() }
     }
 
     /// Whether an engine body of the fingerprint list is as it was when the list was made.
