@@ -1,7 +1,7 @@
 """Runs every maths intrinsic, typed and untyped, against the engine's own evaluator.
 
 The rows come from `intrinsics/rows.txt`, which a test in `jit-core` keeps equal to the table.
-An engine built with `precision=double` needs `GODOT_PRECISION=double`.
+An engine built with `precision=double` needs `GODOT_PRECISION=double`, and one built with MinGW `GODOT_COMPILER=mingw`.
 """
 
 import math
@@ -226,7 +226,10 @@ class IntrinsicsTest(unittest.TestCase):
             entry = functions.get(job.function)
             if entry is None or job.may_leave:
                 return entry is not None and entry["native_entries"] > 0
-            stayed = not entry["stepped"] and {site["reason"] for site in entry["exits"]} <= job.row.learning_exits()
+            # MinGW's rounding is not inlined, and the form that takes a Variant has no direct call.
+            may_step = os.environ.get("GODOT_COMPILER") == "mingw" and job.row.text.startswith("Utility round (")
+            exits = {site["reason"] for site in entry["exits"]}
+            stayed = (may_step or not entry["stepped"]) and exits <= job.row.learning_exits()
             return entry["state"] == "compiled" and entry["native_entries"] >= len(job.cases) and stayed
 
         slow = [job for job in self.jobs if not ran_natively(job)]

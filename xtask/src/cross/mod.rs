@@ -81,6 +81,7 @@ impl Platform {
                 ("WINEPREFIX", self.folder.join("wine").into()),
                 ("WINEPATH", self.folder.join("lib").into()),
                 ("WINEDEBUG", "-all".into()),
+                ("GODOT_COMPILER", "mingw".into()),
             ],
             Port::Double => vec![("GODOT_PRECISION", "double".into())],
             Port::Baseline => Vec::new(),
