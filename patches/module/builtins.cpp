@@ -43,10 +43,11 @@ static Builtin find_constructor(Variant::Type p_type, rust::Slice<const uint32_t
 
 static Builtin find_method(Variant::Type p_type, const StringName &p_name) {
 	Builtin found = {};
-	if (!Variant::has_builtin_method(p_type, p_name) || Variant::is_builtin_method_vararg(p_type, p_name)) {
+	if (!Variant::has_builtin_method(p_type, p_name)) {
 		return found;
 	}
 	found.found = true;
+	found.vararg = Variant::is_builtin_method_vararg(p_type, p_name);
 	found.validated = address_of(Variant::get_validated_builtin_method(p_type, p_name));
 	found.raw = address_of(Variant::get_ptr_builtin_method(p_type, p_name));
 	found.returns = Variant::has_builtin_method_return_value(p_type, p_name);

@@ -169,6 +169,11 @@ static void append_string(Variant *p_string, const char32_t *p_suffix) {
 	}
 }
 
+static void set_character(Variant *p_string, int64_t p_index, const Variant *p_character) {
+	bool is_out_of_bounds;
+	Variant::get_member_validated_indexed_setter(Variant::STRING)(p_string, p_index, p_character, &is_out_of_bounds);
+}
+
 static int64_t strings_equal(const char32_t *p_left, const char32_t *p_right) {
 	return as_string(p_left) == as_string(p_right);
 }
@@ -215,6 +220,7 @@ void add_container_helpers(rust::Vec<gdjit::Fact> &r_facts) {
 	GDJIT_ADD_HELPER(r_facts, dictionary_find);
 	GDJIT_ADD_HELPER(r_facts, dictionary_insert);
 	GDJIT_ADD_HELPER(r_facts, append_string);
+	GDJIT_ADD_HELPER(r_facts, set_character);
 	GDJIT_ADD_HELPER(r_facts, strings_equal);
 	GDJIT_ADD_HELPER(r_facts, string_less);
 }

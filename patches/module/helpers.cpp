@@ -40,6 +40,10 @@ void retain(Variant *p_variant) {
 		}
 	} else if (SafeRefCount *count = count_of_container(p_variant)) {
 		LocalCount::add(*count, 1, true);
+	} else if (p_variant->type == Variant::STRING) {
+		if (const CowData<char32_t> &buffer = VariantInternal::get_string(p_variant)->_cowdata; buffer._ptr) {
+			buffer._get_refcount()->increment();
+		}
 	} else {
 		alignas(Variant) uint8_t copy[sizeof(Variant)];
 		memnew_placement(copy, Variant(*p_variant));
@@ -48,6 +52,9 @@ void retain(Variant *p_variant) {
 }
 
 static void release(Variant *p_variant, int64_t p_depth) {
+	if (p_variant->type == Variant::STRING) {
+		return VariantInternal::get_string(p_variant)->~String();
+	}
 	SafeRefCount *count = count_of_container(p_variant);
 	if (p_variant->type == Variant::OBJECT) {
 		const Variant::ObjData &data = p_variant->_get_obj();
@@ -71,6 +78,12 @@ void claim_container(Variant *p_new) {
 	}
 }
 
+// Whether an assignment of the same type gives up the old name or path before it takes the new one.
+static _FORCE_INLINE_ bool drops_count_first(const Variant *p_variant) {
+	const Variant::Type type = p_variant->type;
+	return type == Variant::STRING_NAME || type == Variant::NODE_PATH || type == Variant::SIGNAL || (type == Variant::CALLABLE && VariantInternal::get_callable(p_variant)->is_standard());
+}
+
 // `Variant::operator=`, for a source without a count, which only the target's old value may be keeping alive.
 static void assign(Variant *p_to, const Variant *p_from, int64_t p_depth) {
 	alignas(Variant) uint8_t bits[sizeof(Variant)];
@@ -88,11 +101,10 @@ static void assign(Variant *p_to, const Variant *p_from, int64_t p_depth) {
 			retain(p_to);
 			release(spare, p_depth);
 		}
-	} else if (p_to->type == Variant::STRING || p_to->type == Variant::ARRAY || p_to->type == Variant::DICTIONARY) {
-		// These cope with such a source.
-		*p_to = *p_from;
-	} else {
+	} else if (drops_count_first(p_to)) {
 		*p_to = static_cast<const Variant &>(Variant(*p_from));
+	} else {
+		*p_to = *p_from;
 	}
 }
 

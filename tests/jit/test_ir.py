@@ -174,6 +174,14 @@ class EngineCallTest(unittest.TestCase):
         """
         check(source, "0.5, '1'", counts("hot", r"call\S* (?:@|\d)", range(4, 99)), lacks(r"call\S* v\d+"))
 
+    def test_binding_and_setting_a_character_are_direct_calls(self):
+        source = """
+            func f(action: Callable, text: String):
+                text[1] = "x"
+                return action.bind(text, 2)
+        """
+        check(source, "f, 'text'", has(r"call\S* @set_character"), has(r"call\S* @bind"))
+
     def test_constants_are_immediates(self):
         check(summing("n: int", "i * 7919 + Base.LIMIT", "n"), "8", has(r"mul\.i64 .*7919"), lacks(MEMORY, "loop"))
 
@@ -373,6 +381,10 @@ class BorrowingTest(unittest.TestCase):
         # The engine's caller may lose its arguments during a call, so the entry takes one count for each.
         source = summing("random: RandomNumberGenerator, list: Array", "random.randi() + list.size()")
         check(source, "RandomNumberGenerator.new(), [1]", has(CALL, "loop"), lacks(COUNTING, "loop"))
+
+    def test_a_loop_variable_that_needs_a_count_swaps_it_in_one_call(self):
+        source = summing("all: Array", "int(i.is_valid())", "all")
+        check(source, "[f, f, main]", has(r"call\S* @assign", "loop"), lacks(COUNTING, "loop"))
 
     def test_self_and_arguments_are_not_counted_around_a_direct_call(self):
         source = "func f(o: Base, n: int) -> int: return o.health if n == 0 else f(o, n - 1) + o.health\n"

@@ -75,7 +75,7 @@ fact_table! {
             find_int find_vector2i find_vector3i find_string find_string_name
             insert_int insert_vector2i insert_vector3i insert_string insert_string_name name_text
             erase_int erase_vector2i erase_vector3i erase_string erase_string_name
-            append_string strings_equal string_less characters character_bytes character_count find_object new_object
+            append_string set_character strings_equal string_less characters character_bytes character_count find_object new_object
             build_object build_array build_range build_dictionary build_lambda build_text append_text show_text
             map_array filter_array reduce_array any_in_array all_in_array sort_array;
     }

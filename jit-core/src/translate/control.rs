@@ -108,7 +108,8 @@ impl Translator<'_> {
     pub fn goto(&mut self, target: usize) {
         let body = self.frame().profile.body.clone();
         self.arrive(target);
-        if body.nodes[target].predecessors > 1 {
+        // A release after the next element has been borrowed would cost that a count.
+        if body.nodes[target].predecessors > 1 || matches!(body.nodes[target].op, Op::Iterate(_)) {
             self.tidy(&body.live[target]);
         }
         self.prune(&body.live[target]);

@@ -245,9 +245,32 @@ impl Translator<'_> {
     pub fn assign(&mut self, slot: usize, value: Val) {
         if value.owner() == Owner::Slot(slot) {
             self.state.slots[slot].content = Content::Owned(value.types());
-        } else {
+        } else if self.reassign(slot, &value).is_none() {
             self.replace(slot, Content::Held(value));
         }
+    }
+
+    /// A variable that needed a count in a loop's last iteration is likely to need one in this. Where counts are atomic,
+    /// one call swaps them, and does nothing if the value is the same.
+    fn reassign(&mut self, slot: usize, value: &Val) -> Option<()> {
+        let (Content::Owned(old), Val::Boxed(new)) = (self.state.content(slot), value) else { return None };
+        let (frame, ty) = (self.frame(), new.types.single()?);
+        let variables = frame.first_slot..frame.first_slot + frame.profile.body.snapshot.first_temporary;
+        let suits = self.loop_depth > 0
+            && variables.contains(&slot)
+            && (ty == Type::Callable || Types::PACKED.has(ty))
+            && old.without(Type::Nil.into()) == new.types
+            && new.owner == Owner::Heap
+            && self.state.borrowers(Owner::Slot(slot)).is_empty();
+        suits.then_some(())?;
+        // The helper takes the new count before it drops the old one.
+        self.share_count(slot, new);
+        let cell = self.cells[slot];
+        let effects = self.before_release(cell, new.types);
+        let arguments = [self.address(cell.pointer), self.spill(value), self.current_depth()];
+        self.call(self.helpers().assign, &arguments, effects);
+        self.state.slots[slot] = Slot::new(Content::Owned(new.types));
+        Some(())
     }
 
     pub fn replace(&mut self, slot: usize, content: Content) {

@@ -13,8 +13,8 @@ use crate::intrinsics::Operation;
 use crate::types::{Type, Types};
 
 /// The methods of a callable or a signal that run no script. One that asks about a method could run `_get_method_list`.
-const DESCRIBING: [&str; 9] =
-    ["is_null", "is_custom", "is_standard", "get_object", "get_object_id", "get_method", "get_name", "hash", "unbind"];
+const DESCRIBING: &str = "is_null is_custom is_standard get_object get_object_id get_method get_name hash \
+    bind bindv unbind get_bound_arguments get_bound_arguments_count get_unbound_arguments_count";
 
 impl Translator<'_> {
     pub(super) fn lower_builtin_method(&mut self, node: &Node, ty: Type) -> Lowered {
@@ -26,9 +26,13 @@ impl Translator<'_> {
         if builtin.result.is_none() && node.output().is_some() && !node.validated {
             return None;
         }
+        // The other methods with a variable list can fail, which only their checked forms report.
+        if builtin.vararg && (ty, name) != (Type::Callable, "bind") {
+            return None;
+        }
         let receiver = if builtin.is_static { Val::nil() } else { self.read_as(node, count, ty.into())? };
         let arguments = self.read_arguments(node, count)?;
-        let mut values = self.bind_arguments(&builtin, &arguments)?;
+        let mut values = if builtin.vararg { arguments } else { self.bind_arguments(&builtin, &arguments)? };
         values.insert(0, receiver);
 
         if let Some(value) = self.intrinsic(Operation::Method(name), &values) {
@@ -75,7 +79,7 @@ fn reach_of_method(ty: Type, name: &str, builtin: &Builtin, arguments: &[Val]) -
         {
             Reach::Quiet(alias::SHARING)
         }
-        Type::Callable | Type::Signal if DESCRIBING.contains(&name) => Reach::Quiet(alias::SHARING),
+        Type::Callable | Type::Signal if DESCRIBING.split(' ').any(|it| it == name) => Reach::Quiet(alias::SHARING),
         // Bytes can be decoded into objects.
         _ if !INERT.has(ty) || !given.within(INERT) || name.contains("_var") => Reach::Opaque,
         _ if Types::PACKED.has(ty) && !builtin.is_const => Reach::Quiet(alias::PACKED_ARRAYS),

@@ -2,11 +2,12 @@
 
 use ssa_backend::{Access, Alias, BinOp, Cond, Effects, Value};
 
+use super::super::control::Flow;
 use super::super::state::{Boxed, Owner, Val};
 use super::super::{Translator, alias};
 use super::Lowered;
 use super::text::TEXTS;
-use crate::bytecode::{Node, Op};
+use crate::bytecode::{Node, Op, Place};
 use crate::feedback::ExitReason;
 use crate::types::{Operator, Type, Types};
 
@@ -51,14 +52,38 @@ impl Translator<'_> {
     }
 
     pub(super) fn lower_character(&mut self, node: &Node) -> Lowered {
-        if node.op != Op::GetKeyed || !self.strings_are_current() || self.site().has_failed(ExitReason::Check) {
+        if !self.strings_are_current() || self.site().has_failed(ExitReason::Check) {
             return None;
         }
         let string = self.read_as(node, 0, Type::String.into())?.inbits_of()?;
         let (index, length) = (self.read_int(node, 1)?, self.string_length(&string));
         let index = self.check_index(index, length);
+        if node.op == Op::SetKeyed {
+            return self.set_character(node, index);
+        }
         let character = self.character_at(&string, index);
         self.produce(node, character)
+    }
+
+    fn set_character(&mut self, node: &Node, index: Value) -> Lowered {
+        (self.predict_one(node, 2)? == Type::String).then_some(())?;
+        let character = self.read(node, 2)?;
+        let cell = match node.operands[0].place {
+            Place::Member(member) if self.unbuilt_member(self.frame().members, member).is_none() => {
+                self.protect(Type::String.into());
+                self.own_member(member)
+            }
+            _ => {
+                let slot = self.slot_of(node, 0)?;
+                self.own(slot);
+                self.state.borrowers(Owner::Slot(slot)).into_iter().for_each(|borrower| self.own(borrower));
+                self.cells[slot]
+            }
+        };
+        let arguments = [self.address(cell.pointer), index, self.spill(&character)];
+        let effects = Effects { reads: Alias::ALL, writes: cell.aliases() | alias::TEXT | alias::SHARING };
+        self.call(self.helpers().set_character, &arguments, effects);
+        Some(Flow::Next)
     }
 
     pub(super) fn lower_unicode_at(&mut self, node: &Node, string: &Boxed, index: Value) -> Lowered {
