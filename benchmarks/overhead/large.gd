@@ -22,10 +22,9 @@ const STATEMENTS := [
 ]
 
 
-func _initialize() -> void:
+static func make(lines: int) -> RefCounted:
 	var script := GDScript.new()
 	var source := HEAD
-	var lines := OS.get_cmdline_user_args()[0].to_int()
 	var random := 1
 	while lines > 0:
 		random = random * 48271 % 2147483647
@@ -34,7 +33,11 @@ func _initialize() -> void:
 		lines -= statement.count("\n")
 	script.source_code = source + "\treturn s + t + v.x\n"
 	script.reload()
-	var instance = script.new()
+	return script.new()
+
+
+func _initialize() -> void:
+	var instance := make(OS.get_cmdline_user_args()[0].to_int())
 	var kib := Probe.resident_kib("VmRSS")
 	for i in 500:
 		instance.callv("long", [i, 0.5, Vector2.ONE])

@@ -58,16 +58,24 @@ class Bench:
             self.show(f"{program}: {key}", (patched / stock - 1) * 100, limit, " %", f"{patched} against {stock}")
 
 
-def frames(bench: Bench) -> None:
-    stock = bench.run(bench.stock, "frames", SCRIPTS_IN_SCENE)["usec"]
-    figures, report = bench.reported("frames", SCRIPTS_IN_SCENE)
+def warm_up(bench: Bench, program: str, count: int) -> None:
+    stock = bench.run(bench.stock, program, count)["usec"]
+    figures, report = bench.reported(program, count)
     totals = report["totals"]
     detail = f"{totals['compiled']} functions compiled, {totals['interpreted']} warm ones not"
-    bench.show("frames: most JIT work in one", totals["frame_usec"] / 1000, 0.5, " ms", detail)
+    bench.show(f"{program}: most JIT work in one", totals["frame_usec"] / 1000, 0.5, " ms", detail)
     for name, usec in (("stock", stock), ("gdjit", figures["usec"])):
         medians = " ".join(f"{median(usec[start : start + 120]):.0f}" for start in range(0, len(usec), 120))
         print(f"    {name}, usec of script in a frame: worst {max(usec[1:])}; median of each 120: {medians}")
     print("    gdjit, its first frames:", *figures["usec"][:12])
+
+
+def frames(bench: Bench) -> None:
+    warm_up(bench, "frames", SCRIPTS_IN_SCENE)
+
+
+def long_frames(bench: Bench) -> None:
+    warm_up(bench, "long_frames", 5000)
 
 
 def cold(bench: Bench) -> None:
@@ -118,7 +126,7 @@ def size(bench: Bench) -> None:
     bench.show("size: added when stripped", (sizes[1] - sizes[0]) / 1e6, 3, " MB", f"{sizes[1]} against {sizes[0]}")
 
 
-MEASURES = {measure.__name__: measure for measure in (frames, cold, load, slower, reloads, large, size)}
+MEASURES = {measure.__name__: measure for measure in (frames, long_frames, cold, load, slower, reloads, large, size)}
 
 
 def write_project(folder: Path) -> None:

@@ -50,6 +50,10 @@ impl Builtins for Godot {
 }
 
 impl Engine for Godot {
+    fn watch(&self, function: Address) -> usize {
+        ffi::watch(function)
+    }
+
     fn snapshot(&self, function: Address) -> Snapshot {
         self.snapshot_from(ffi::snapshot(function))
     }

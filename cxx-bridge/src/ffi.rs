@@ -199,6 +199,7 @@ mod bridge {
         fn layout_facts() -> Vec<Fact>;
         fn helper_addresses() -> Vec<Fact>;
 
+        fn watch(function: usize) -> usize;
         fn snapshot(function: usize) -> FunctionSnapshot;
         fn array_of_constants(function: usize, constants: &[u32]) -> Constant;
         fn convert_constant(function: usize, constant: u32, tag: u32) -> Constant;

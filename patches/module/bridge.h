@@ -23,6 +23,7 @@ enum class BuiltinKind : uint8_t;
 rust::Vec<Fact> layout_facts();
 rust::Vec<Fact> helper_addresses();
 
+size_t watch(size_t p_function);
 FunctionSnapshot snapshot(size_t p_function);
 Constant array_of_constants(size_t p_function, rust::Slice<const uint32_t> p_constants);
 Constant convert_constant(size_t p_function, uint32_t p_constant, uint32_t p_type);

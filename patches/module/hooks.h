@@ -21,17 +21,22 @@ struct Shortcuts;
 using Entry = int64_t (*)(GDScriptInstance *p_instance, const Variant **p_args, Variant *r_result, int64_t p_depth);
 
 // Threads race on the counters; a lost update only delays a decision.
+// What every call reads comes last, to share a cache line with the function's own fields of that kind.
 struct FunctionState {
+	Notes *notes = nullptr;
+	// For calls that leave arguments to their defaults, and for frames.
+	std::atomic<Shortcuts *> shortcuts{ nullptr };
+	std::atomic<uint64_t> entry_count{ 0 };
 	// For calls that give every argument.
 	std::atomic<Entry> entry{ nullptr };
-	// For other calls, and for frames.
-	std::atomic<Shortcuts *> shortcuts{ nullptr };
 	// Calls and back edges left until the VM offers its frame to the JIT.
 	std::atomic<int32_t> budget{ INT32_MAX };
-	std::atomic<uint64_t> entry_count{ 0 };
-	// Whether the compiler has a record of the function.
+	// Whether the compiler has to hear of the function's deletion.
 	std::atomic<bool> known{ false };
-	Notes *notes = nullptr;
+
+	bool may_have_entry(int p_missing_arguments) const {
+		return p_missing_arguments == 0 ? entry.load(std::memory_order_relaxed) != nullptr : p_missing_arguments > 0 && shortcuts.load(std::memory_order_relaxed);
+	}
 
 	bool spend() {
 		const int32_t left = budget.load(std::memory_order_relaxed);

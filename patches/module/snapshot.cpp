@@ -104,9 +104,14 @@ namespace gdjit {
 
 using namespace GDScriptJit;
 
-FunctionSnapshot snapshot(size_t p_function) {
+size_t watch(size_t p_function) {
 	GDScriptFunction &function = *at<GDScriptFunction>(p_function);
 	function.jit.known = true;
+	return function._code_size;
+}
+
+FunctionSnapshot snapshot(size_t p_function) {
+	const GDScriptFunction &function = *at<GDScriptFunction>(p_function);
 	FunctionSnapshot copy = {};
 	copy.name = describe(function.name.operator String());
 	copy.source = describe(function.source.operator String());

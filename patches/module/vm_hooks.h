@@ -23,10 +23,14 @@
 		p_frame->ip = ip;                                            \
 		return Variant();                                            \
 	}                                                                \
-	GDJIT_OFFER_FRAME
+	if (!ADOPTED && unlikely(jit.spend())) {                         \
+		goto gdjit_offer;                                            \
+	}
 
+// The back edges share this code. A copy among the opcodes would cost them registers.
 #define GDJIT_OFFER_FRAME                                    \
 	if (!ADOPTED && unlikely(jit.spend())) {                 \
+	gdjit_offer:                                             \
 		GdjitFrame frame;                                    \
 		frame.function = this;                               \
 		frame.instance = p_instance;                         \

@@ -24,7 +24,7 @@ HARMLESS = re.compile(r"not hot enough|excluded by|slower compiled|thrown away|t
 # With glibc, freed memory is overwritten at once, so that a use after the last release shows.
 POISON = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 # Code that is the same in every program, and that each would have compiled afresh.
-HARNESS = "*driver.gd,*:run,*:finish,*:_wipe,*:_members,*probe.gd:<*,*:main,*:@static_initializer"
+HARNESS = "*driver.gd,*:run,*:when,*:finish,*:_wipe,*:_members,*probe.gd:<*,*:main,*:@static_initializer"
 TRACKING = "settings/gdscript/always_track_call_stacks"
 
 

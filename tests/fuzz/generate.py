@@ -19,6 +19,7 @@ from skeleton import (
     SUBCLASSES,
     TAG_CONSTRUCTOR,
 )
+from statements import CHANGING
 from style import Style
 from writer import CALLABLES, MAX_NESTING, Writer, indent
 
@@ -238,6 +239,8 @@ class Generator(Writer):
 
         # The calls come first, while there are functions left to make.
         body = f"{calls(scope)}\n{self.block(scope, 2)}"
+        if change := self.pick(scope, CHANGING):
+            body = f"{self.fill(scope, change, 0)}\n{body}"
         if self.chance(0.1):
             # Only here is no function of the object running, whose instance would go from under it.
             body = f"if {self.style.late_condition(once=True)}:\n\tS.spare.set_script(Mark)\n{body}"

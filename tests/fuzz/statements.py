@@ -83,9 +83,13 @@ _SIMPLE = """
 if {@chars}.length() < 9:; >{@chars} += {@chars}
 if {@str}.length() < 20:; >{@str} = {@str} + {str}
 {@str}[0] = "q"
+var {!str} = {@str}; {@str}[-1] = {str}; T.note({!str})
+if {@chars}.length() > 1:; >{@chars}[{int} & 1] = {chars}
+{@str}[0] = {@str}
 var {!fn} = {&fn}; if not T.bus.ticked.is_connected({!fn}):; >T.bus.ticked.connect({!fn}, CONNECT_ONE_SHOT)
 if {late}:; >{@shifter}.set_script(X if {bool} else Y)
 if {rare}:; >{shifter}.set_script(Y)
+T.when({rare}, {@shifter}, "set_script", [Y]); T.note({@shifter}.poke(1))
 if {rare}:; >T.rewrite({int} & 3, "reload"); >T.note({plugin}.title())
 if {rare}:; >T.rewrite({int} & 3, "reload"); >T.note({plugin}.scaled(2))
 {duck}.ratio = {num}
@@ -180,6 +184,14 @@ if {rare} and is_instance_valid({@node}):; >{@node}.die()
 T.note({str}.unicode_at(40 if {rare} else 0))
 T.note({int} << (-1 if {rare} else 2))
 """
+# Every program with these kinds starts its rounds with one of these, so that a script does change under hot code.
+_CHANGING = """
+T.when({rare}, T, "rewrite", [{int} & 3, "reload"]); T.note([{plugin}.FACTOR, {plugin}.title()])
+var {!plugin} = {plugin}; T.when({rare}, T, "rewrite", [S.tick & 3, "reload"]); T.note({!plugin}.TITLE)
+for {!int} in 3:; >T.note({@plugin}.FACTOR); >T.when({rare} and {!int} == 1, T, "rewrite", [7, "reload"])
+var {!shifter} = {shifter}; T.note({!shifter}.label); T.when({rare}, {!shifter}, "set_script", [X]); T.note({!shifter}.pose)
+for {!int} in 3:; >T.note({@shifter}.poke(2)); >T.when({rare} and {!int} == 1, {@shifter}, "set_script", [Y])
+"""
 # Each of these changes how the whole process runs, so only some batches have them.
 COUNTING = ["T.note({tag}.get_reference_count())", "T.note({obj}.get_reference_count())"]
 TRACING = ["T.note(get_stack().map(func(frame): return frame.line))"]
@@ -193,6 +205,7 @@ def parse(text: str) -> list[str]:
 CONTROL = parse(_CONTROL)
 SIMPLE = parse(_SIMPLE)
 FAILING = parse(_FAILING)
+CHANGING = parse(_CHANGING)
 
 for _name, _kind in KINDS.items():
     if _kind.element:

@@ -29,7 +29,9 @@ class FuzzTest(unittest.TestCase):
             )
 
     def test_planted_miscompiles_are_caught(self) -> None:
-        planted = dict.fromkeys(["wrong-comparison", "wrong-default", "narrow-exit", "leaking-exit"], EAGER)
+        planted = dict.fromkeys(
+            ["wrong-comparison", "wrong-default", "narrow-exit", "leaking-exit", "stale-code"], EAGER
+        )
         for name, seed in (planted | {"hidden-counts": COUNTING}).items():
             with self.subTest(name):
                 failed = (done for start in range(seed, seed + 50, 5) if (done := fuzz(start, 5, name)).returncode)

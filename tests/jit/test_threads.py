@@ -104,3 +104,27 @@ class ThreadTest(unittest.TestCase):
         run = run_source(source, thread="1")
         self.assertEqual((run.status, run.output, run.errors), (0, "7\nfinished\n", ""))
         run.assert_native("", "add")
+
+    def test_long_functions_are_deleted_while_they_wait_to_be_decoded_or_are_being_decoded(self):
+        source = """
+            func main():
+                var plugin := GDScript.new()
+                for generation in 60:
+                    await process_frame
+                    await process_frame
+                    var lines := "    x += x >> 3\\n".repeat(600) + "    for name in ['a', 'b']: x += name.length()\\n"
+                    plugin.source_code = "static func add(x: int):\\n" + lines + "    return x"
+                    plugin.reload()
+                    range(68).map(plugin.add)
+                    OS.delay_usec(generation * 10)
+                    if generation < 59:
+                        plugin.reload()
+                for frame in 400:
+                    range(20).map(plugin.add)
+                    OS.delay_usec(1000)
+                    await process_frame
+                print(plugin.add(7))
+        """
+        run = run_source(source, thread="1")
+        self.assertEqual((run.status, run.output, run.errors), (0, "9\nfinished\n", ""))
+        run.assert_native("", "add")

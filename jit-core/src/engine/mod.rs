@@ -46,7 +46,9 @@ pub trait Builtins: Send + Sync {
 
 /// The engine's live state. Addresses given to these methods come from the engine or from running code.
 pub trait Engine: Builtins {
-    /// Copies a function, and asks to be told of its deletion.
+    /// Asks to be told of the function's deletion. Returns the words of its bytecode.
+    fn watch(&self, function: Address) -> usize;
+    /// Copies a function that is watched. Any one thread may do this, and the next two, while others run the function.
     fn snapshot(&self, function: Address) -> Snapshot;
     /// Makes an array of some of the function's constants, which lasts as long as they do.
     fn array_of_constants(&self, function: Address, constants: &[u32]) -> Constant;

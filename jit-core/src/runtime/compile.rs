@@ -66,12 +66,13 @@ struct Compilation<'a> {
 impl Program for Compilation<'_> {
     fn profile(&mut self, address: Address) -> Option<Arc<Profile>> {
         let copy = || {
-            // With the lock, a script's change comes either before this copy or after the code is listed as its user.
-            let _compiler = self.runtime.compiler.lock();
+            // With the lock, a script's change comes either before the code is listed as a user, or discards it.
+            let compiler = self.runtime.compiler.lock();
             let function = self.runtime.find(address)?;
             let mut state = function.state.lock();
             state.users.retain(|user| user.upgrade().is_some_and(|user| user.is_valid()));
             state.users.push(Arc::downgrade(self.code));
+            drop(compiler);
             let is_shunned = state.is_slower && !std::ptr::eq(self.code.function.as_ptr(), &*function);
             let body =
                 function.body.clone().filter(|_| state.refusal.is_none() && !state.has_breakpoint && !is_shunned)?;

@@ -58,12 +58,8 @@ impl Runtime {
     pub fn offer(&self, frame: Address, left_code: bool) {
         let _span = pace::working();
         let address = self.engine.read_frame(frame).function;
-        let function = match self.find(address) {
-            Some(function) => function,
-            None if self.must_wait(address, Work::Decoding) => {
-                return self.engine.set_budget(address, pace::defer(address));
-            }
-            None => self.function(address),
+        let Some(function) = self.function_in_time(address) else {
+            return self.engine.set_budget(address, pace::defer(address));
         };
         match self.settings.self_test {
             Some(test @ (SelfTest::Step | SelfTest::Adopt)) => self.run_self_test(&function, frame, test),
@@ -167,7 +163,7 @@ impl Runtime {
             state.demand += 1;
             drop(state);
             if !pace::is_crowded() {
-                self.queue.wake();
+                self.wake_thread();
             }
             return Decision::Interpret(POLL_INTERVAL);
         }

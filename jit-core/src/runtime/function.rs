@@ -13,12 +13,13 @@ use super::memory::Lease;
 use super::settings::SelfTest;
 use super::{Runtime, selection};
 use crate::bytecode::Body;
-use crate::engine::{Address, Snapshot};
+use crate::engine::Address;
 use crate::feedback::{ExitReason, Feedback};
 use crate::translate::{EntryKind, Exit, Signature};
 
 pub struct Function {
     pub address: Address,
+    pub script: Address,
     pub name: String,
     pub source: String,
     pub line: u32,
@@ -77,8 +78,13 @@ impl FunctionState {
 }
 
 impl Function {
-    pub fn new(address: Address, snapshot: Snapshot, runtime: &Runtime) -> Self {
+    pub fn new(address: Address, runtime: &Runtime) -> Self {
         let Runtime { engine, abi, settings, .. } = runtime;
+        let mut snapshot = engine.snapshot(address);
+        if settings.self_test == Some(SelfTest::UnknownOpcode) {
+            snapshot.code[0] = i32::MAX;
+        }
+        let script = snapshot.script;
         let (name, source, line) = (snapshot.name.clone(), snapshot.source.clone(), snapshot.line);
         let body = catching_panics(|| {
             selection::admit(settings, &snapshot)?;
@@ -96,7 +102,7 @@ impl Function {
             refusal: body.as_ref().err().cloned(),
             ..FunctionState::default()
         };
-        Self { address, name, source, line, body: body.ok().map(Arc::new), state: Mutex::new(state) }
+        Self { address, script, name, source, line, body: body.ok().map(Arc::new), state: Mutex::new(state) }
     }
 }
 

@@ -58,6 +58,9 @@ impl Runtime {
 
     /// The script is being reloaded or freed, or a live object has lost it.
     pub fn script_changed(&self, script: Address) {
+        if self.settings.plants(Miscompile::StaleCode) {
+            return;
+        }
         let _span = pace::working();
         let compiler = &mut *self.compiler.lock();
         for function in
@@ -69,7 +72,7 @@ impl Runtime {
                 (state.wear, state.recording_left) = (0, self.recording_length());
             }
             function.state.lock().feedback.forget_targets();
-            if function.body.as_ref().is_some_and(|body| body.snapshot.script == script) {
+            if function.script == script {
                 compiler.depend(&function, script);
             }
         }
@@ -77,6 +80,7 @@ impl Runtime {
 
     pub fn function_deleted(&self, address: Address) {
         let _span = pace::working();
+        self.decoder.take(address);
         let mut compiler = self.compiler.lock();
         let Some(function) = self.find(address) else { return };
         // Its callers have heard already: the engine deletes functions only after it announces their script's change.

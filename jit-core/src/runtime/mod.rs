@@ -5,6 +5,7 @@
 
 mod assumption;
 mod compile;
+mod decoding;
 mod driver;
 mod dump;
 mod function;
@@ -49,6 +50,7 @@ pub struct Runtime {
     functions: RwLock<FxHashMap<Address, Arc<Function>>>,
     compiler: Mutex<Compiler>,
     queue: queue::Queue,
+    decoder: decoding::Decoder,
     code_space: Arc<memory::CodeSpace>,
     exits_taken: AtomicU64,
     /// The most time that the runtime has taken of the game's thread in one frame.
@@ -84,6 +86,7 @@ impl Runtime {
             functions: RwLock::default(),
             compiler: Mutex::default(),
             queue: queue::Queue::new(runtime.clone()),
+            decoder: decoding::Decoder::default(),
         })
     }
 
@@ -96,37 +99,20 @@ impl Runtime {
     pub fn frame_ended(&self) {
         self.frame_usec.fetch_max(pace::begin_frame().as_micros() as u64, Ordering::Relaxed);
         self.free_discarded_code();
-        self.queue.wake();
+        self.wake_thread();
     }
 
-    /// Whether the work is put off for the frame's sake. Without a compiler thread, nothing depends on the clock.
+    /// Whether this thread's work is held to a share of each frame. Without a compiler thread, nothing depends on the clock.
+    fn is_paced(&self) -> bool {
+        self.settings.background && pace::has_frames()
+    }
+
+    /// Whether the work is put off for the frame's sake.
     fn must_wait(&self, function: Address, work: pace::Work) -> bool {
-        self.settings.background && pace::must_wait(function, work)
+        self.is_paced() && pace::must_wait(function, work)
     }
 
     fn find(&self, address: Address) -> Option<Arc<Function>> {
         self.functions.read().get(&address).cloned()
-    }
-
-    /// The record of a function that exists.
-    fn function(&self, address: Address) -> Arc<Function> {
-        self.find(address).unwrap_or_else(|| self.adopt_function(&mut self.compiler.lock(), address))
-    }
-
-    fn adopt_function(&self, compiler: &mut Compiler, address: Address) -> Arc<Function> {
-        if let Some(function) = self.find(address) {
-            return function;
-        }
-        pace::count_steps(pace::LEAST_STEPS);
-        let mut snapshot = self.engine.snapshot(address);
-        if self.settings.self_test == Some(settings::SelfTest::UnknownOpcode) {
-            snapshot.code[0] = i32::MAX;
-        }
-        let script = snapshot.script;
-        let function = Arc::new(Function::new(address, snapshot, self));
-        compiler.depend(&function, script);
-        compiler.look_for_breakpoints(&function);
-        self.functions.write().insert(address, function.clone());
-        function
     }
 }

@@ -65,6 +65,10 @@ fn with_frame<T: Default>(action: impl FnOnce(&mut Frame) -> T) -> T {
     FRAME.with_borrow_mut(|frame| frame.as_mut().map(action).unwrap_or_default())
 }
 
+pub fn has_frames() -> bool {
+    FRAME.with_borrow(Option::is_some)
+}
+
 /// Returns the time that was spent in the frame that has ended.
 pub fn begin_frame() -> Duration {
     let Frame { spent, mut waiting, .. } = FRAME.take().unwrap_or_default();
@@ -158,7 +162,7 @@ mod tests {
     fn a_thread_that_ends_no_frames_never_waits() {
         let _span = working();
         count_steps(LEAST_STEPS);
-        assert!(FRAME.with_borrow(Option::is_none) && !must_wait(1, Work::WarmingUp));
+        assert!(!has_frames() && !must_wait(1, Work::WarmingUp));
     }
 
     #[test]

@@ -16,6 +16,8 @@ pub enum Miscompile {
     LeakingExit,
     /// References stay borrowed although a script reads counts.
     HiddenCounts,
+    /// Code outlives a change to a script that it rests on.
+    StaleCode,
 }
 
 impl Miscompile {

@@ -33,7 +33,7 @@ pub struct Queue {
 struct State {
     requests: Vec<Request>,
     garbage: Vec<Box<dyn Send>>,
-    /// `None` until the first request; false if there can be no thread.
+    /// `None` until there is work for it; false if there can be no thread.
     has_thread: Option<bool>,
     busy: bool,
     stopped: bool,
@@ -65,14 +65,6 @@ impl Queue {
         Self { runtime, state: Mutex::default(), changed: Condvar::new() }
     }
 
-    pub fn wake(&self) {
-        let state = self.state.lock();
-        if !state.requests.is_empty() || !state.garbage.is_empty() {
-            drop(state);
-            self.changed.notify_all();
-        }
-    }
-
     /// Leaves it to the thread, if there is one, to drop this when it next wakes. Unmapping code is slow.
     pub fn dispose(&self, garbage: impl Send + 'static) {
         let mut state = self.state.lock();
@@ -88,6 +80,20 @@ impl Queue {
 }
 
 impl Runtime {
+    pub(super) fn wake_thread(&self) {
+        let state = self.queue.state.lock();
+        if !state.requests.is_empty() || !state.garbage.is_empty() || self.decoder.has_work() {
+            drop(state);
+            self.queue.changed.notify_all();
+        }
+    }
+
+    /// Starts the thread if need be, and returns whether it takes work.
+    pub(super) fn has_thread(&self) -> bool {
+        let mut queue = self.queue.state.lock();
+        !queue.stopped && *queue.has_thread.get_or_insert_with(|| self.settings.background && self.queue.start_thread())
+    }
+
     /// Asks for a version of the function's code, to replace any that it has. Without a thread, makes it at once.
     pub(super) fn request(&self, function: &Arc<Function>, kind: EntryKind, blind: bool) {
         let mut state = function.state.lock();
@@ -96,11 +102,12 @@ impl Runtime {
             return;
         }
         drop(state);
+        let has_thread = self.has_thread();
         let mut queue = self.queue.state.lock();
         if queue.stopped {
             return;
         }
-        if *queue.has_thread.get_or_insert_with(|| self.settings.background && self.queue.start_thread()) {
+        if has_thread {
             let since = (!pace::is_crowded()).then(Instant::now);
             queue.requests.push(Request { function: function.clone(), kind, blind, since });
             drop(queue);
@@ -130,7 +137,7 @@ impl Runtime {
         loop {
             let (stale, request) = (queue.take_stale(), queue.take_most_wanted());
             let garbage = std::mem::take(&mut queue.garbage);
-            queue.busy = request.is_some() || !stale.is_empty() || !garbage.is_empty();
+            queue.busy = request.is_some() || !stale.is_empty() || !garbage.is_empty() || self.decoder.has_work();
             if !queue.busy {
                 self.queue.changed.notify_all();
                 self.queue.changed.wait(&mut queue);
@@ -138,6 +145,7 @@ impl Runtime {
             }
             MutexGuard::unlocked(&mut queue, || {
                 drop(garbage);
+                self.decode_waiting();
                 for Request { function, kind, .. } in stale {
                     self.end_request(&self.compiler.lock(), &function, &kind);
                 }
@@ -152,6 +160,7 @@ impl Runtime {
     pub fn stop_compiling(&self) {
         let mut queue = self.queue.state.lock();
         queue.stopped = true;
+        self.decoder.cancel_waiting();
         if self.settings.report.is_none() {
             queue.requests.clear();
         }

@@ -135,9 +135,7 @@ impl Runtime {
                     Action::New(recipe) => recipe.initialisers.iter().copied().chain(recipe.constructor).collect(),
                     _ => Vec::new(),
                 };
-                if callees.iter().any(|&callee| self.find(callee).is_none())
-                    && self.must_wait(function.address, pace::Work::Decoding)
-                {
+                if callees.iter().filter(|&&callee| !self.is_at_hand(&compiler, callee, function.address)).count() > 0 {
                     return Err(NoTime);
                 }
                 resolution.scripts.iter().for_each(|&script| compiler.depend(function, script));

@@ -153,6 +153,7 @@ impl Settings {
             ("narrow-exit", SelfTest::Planted(Miscompile::NarrowExit)),
             ("leaking-exit", SelfTest::Planted(Miscompile::LeakingExit)),
             ("hidden-counts", SelfTest::Planted(Miscompile::HiddenCounts)),
+            ("stale-code", SelfTest::Planted(Miscompile::StaleCode)),
         ];
         let flag = |switch| sources.choice(switch, &[("0", false), ("1", true)]);
         let text = |switch| sources.given(switch).map(|given| given.value.to_string_lossy().into_owned());

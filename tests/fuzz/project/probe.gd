@@ -63,6 +63,12 @@ static func rewrite(version: int, method: String) -> void:
 	plugin.call(method, true)
 
 
+## Calls the method in one round only. The caller has no branch, so its code is running when a script changes.
+static func when(due: bool, receiver, method: String, arguments: Array) -> void:
+	if due:
+		receiver.callv(method, arguments)
+
+
 ## Makes the call near the limit of the call depth, unless it is there already.
 static func dive(levels: int, call: Callable) -> void:
 	if not diving:
@@ -131,6 +137,9 @@ static func _wipe(object: Object) -> void:
 		match typeof(value):
 			TYPE_ARRAY, TYPE_DICTIONARY:
 				object.set(member, value.slice(0, 0) if value is Array else _emptied(value))
+			# The room that a long string has to spare depends on how it grew.
+			TYPE_STRING:
+				object.set(member, "")
 			TYPE_OBJECT:
 				object.set(member, null)
 			TYPE_CALLABLE:
