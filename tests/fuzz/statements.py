@@ -189,7 +189,7 @@ _CHANGING = """
 T.when({rare}, T, "rewrite", [{int} & 3, "reload"]); T.note([{plugin}.FACTOR, {plugin}.title()])
 var {!plugin} = {plugin}; T.when({rare}, T, "rewrite", [S.tick & 3, "reload"]); T.note({!plugin}.TITLE)
 for {!int} in 3:; >T.note({@plugin}.FACTOR); >T.when({rare} and {!int} == 1, T, "rewrite", [7, "reload"])
-var {!shifter} = {shifter}; T.note({!shifter}.label); T.when({rare}, {!shifter}, "set_script", [X]); T.note({!shifter}.pose)
+T.note({@shifter}.label); T.when({rare}, {@shifter}, "set_script", [X]); T.note({@shifter}.pose)
 for {!int} in 3:; >T.note({@shifter}.poke(2)); >T.when({rare} and {!int} == 1, {@shifter}, "set_script", [Y])
 """
 # Each of these changes how the whole process runs, so only some batches have them.
