@@ -82,7 +82,7 @@ impl Runtime {
             return true;
         }
         let is_long = self.engine.watch(address) > LONG_FUNCTION;
-        if !(is_long || pace::is_crowded() || pace::must_wait(waiter, Work::Decoding)) || !self.has_thread() {
+        if !(is_long || pace::must_wait(waiter, Work::Decoding)) || !self.has_thread() {
             return true;
         }
         let mut jobs = self.decoder.jobs.lock();
