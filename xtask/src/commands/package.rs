@@ -7,9 +7,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::build_godot::demo;
 use crate::archive::{self, Entry};
-use crate::engine::{Built, Custom, Engine, Flavor, HOST_PLATFORM, PatchArgs, Target};
+use crate::engine::{BuildArgs, Built, Custom, Engine, Flavor, HOST_PLATFORM, Target};
 use crate::progress::step;
-use crate::{Cache, Project, files, prerequisites, source};
+use crate::{Cache, Project, files, prerequisites};
 
 /// With its own version the editor has its own folder of templates, and never exports with Godot's stock ones.
 const VERSION_OPTION: &str = "gdscript_jit_version=yes";
@@ -25,19 +25,14 @@ pub struct Args {
     #[arg(long = "template-option", value_name = "OPTION", allow_hyphen_values = true)]
     template_options: Vec<String>,
     #[command(flatten)]
-    patches: PatchArgs,
-    #[command(flatten)]
-    source: source::Args,
-    /// Options for SCons, such as `production=yes` or `custom_modules=DIR`
-    #[arg(last = true, value_name = "SCONS_OPTION", help_heading = "Arguments")]
-    scons: Vec<String>,
+    build: BuildArgs,
 }
 
 pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
-    let parse = |parts: &[&[String]]| Custom::parse(&parts.concat(), args.source.godot_dir());
-    let for_editor = parse(&[&[VERSION_OPTION.into()], &args.scons])?;
+    let parse = |parts: &[&[String]]| Custom::parse(&parts.concat(), args.build.source.godot_dir());
+    let for_editor = parse(&[&[VERSION_OPTION.into()], &args.build.scons])?;
     let for_templates =
-        parse(&[&[VERSION_OPTION.into(), TEMPLATE_OPTION.into()], &args.scons, &args.template_options])?;
+        parse(&[&[VERSION_OPTION.into(), TEMPLATE_OPTION.into()], &args.build.scons, &args.template_options])?;
     let platform = for_templates.value("platform").unwrap_or(HOST_PLATFORM);
     ensure!(
         ["linuxbsd", "linux", "windows"].contains(&platform),
@@ -46,8 +41,8 @@ pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
     let output = path::absolute(&args.output)?;
     fs::create_dir_all(&output).with_context(|| format!("--output: cannot create {}", output.display()))?;
 
-    let flavor = Flavor { patches: args.patches.select(), headless: false };
-    let source = args.source.select(project, cache)?;
+    let flavor = Flavor { patches: args.build.patches.select(), headless: false };
+    let source = args.build.source.select(project, cache)?;
     prerequisites::ensure(&flavor.needs(&source))?;
     let engine = Engine::prepare(project, cache, &source, flavor)?;
     let editor = engine.build_with(Target::Editor, &for_editor)?;

@@ -1,5 +1,6 @@
 //! From a source to an engine binary.
 
+mod args;
 mod built;
 mod custom;
 mod library;
@@ -12,6 +13,7 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 use xshell::{Cmd, Shell};
 
+pub use self::args::{BuildArgs, PatchArgs};
 pub use self::built::Built;
 pub use self::custom::Custom;
 pub use self::options::HOST_PLATFORM;
@@ -69,19 +71,6 @@ impl Patches {
             Self::JitOnly => "jit-only",
             Self::JitAndFastPaths => "patched",
         }
-    }
-}
-
-#[derive(clap::Args)]
-pub struct PatchArgs {
-    /// Leave out the engine's fast paths (patches/fast-paths), and keep the JIT
-    #[arg(long)]
-    no_fast_paths: bool,
-}
-
-impl PatchArgs {
-    pub fn select(&self) -> Patches {
-        if self.no_fast_paths { Patches::JitOnly } else { Patches::JitAndFastPaths }
     }
 }
 

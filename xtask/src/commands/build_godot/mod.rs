@@ -4,8 +4,8 @@ pub(super) mod demo;
 
 use anyhow::Result;
 
-use crate::engine::{Custom, Engine, Flavor, PatchArgs, Patches, Target};
-use crate::{Cache, Project, prerequisites, source};
+use crate::engine::{BuildArgs, Engine, Flavor, Patches, Target};
+use crate::{Cache, Project, prerequisites};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,19 +19,14 @@ pub struct Args {
     #[arg(long)]
     stock: bool,
     #[command(flatten)]
-    patches: PatchArgs,
-    #[command(flatten)]
-    source: source::Args,
-    /// Options for SCons, such as `production=yes` or `custom_modules=DIR`
-    #[arg(last = true, value_name = "SCONS_OPTION", help_heading = "Arguments")]
-    scons: Vec<String>,
+    build: BuildArgs,
 }
 
 pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
-    let patches = if args.stock { Patches::Stock } else { args.patches.select() };
+    let patches = if args.stock { Patches::Stock } else { args.build.patches.select() };
     let flavor = Flavor { patches, headless: args.headless };
-    let custom = Custom::parse(&args.scons, args.source.godot_dir())?;
-    let source = args.source.select(project, cache)?;
+    let custom = args.build.custom()?;
+    let source = args.build.source.select(project, cache)?;
     prerequisites::ensure(&flavor.needs(&source))?;
     let engine = Engine::prepare(project, cache, &source, flavor)?;
     let builds = args.targets.iter().map(|&target| engine.build_with(target, &custom)).collect::<Result<Vec<_>>>()?;

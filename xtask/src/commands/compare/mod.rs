@@ -12,9 +12,9 @@ use super::test::mode::Mode;
 use super::test::suite::Suite;
 use super::test::tally::Outcome;
 use super::test::{benchmarks, conformance};
-use crate::engine::{Custom, Engine, Flavor, PatchArgs, Target};
+use crate::engine::{BuildArgs, Engine, Flavor, Target};
 use crate::progress::step;
-use crate::{Cache, Project, prerequisites, source};
+use crate::{Cache, Project, prerequisites};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,25 +32,20 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 3)]
     rounds: u32,
     #[command(flatten)]
-    patches: PatchArgs,
-    #[command(flatten)]
-    source: source::Args,
-    /// Options for SCons, for both sides
-    #[arg(last = true, value_name = "SCONS_OPTION", help_heading = "Arguments")]
-    scons: Vec<String>,
+    build: BuildArgs,
 }
 
 pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
-    ensure!(args.source.names_a_change(), "name a change with --pr, --ref or --extra-patch");
+    ensure!(args.build.source.names_a_change(), "name a change with --pr, --ref or --extra-patch");
     for name in &args.benchmarks {
         let is_named = |path: &PathBuf| path.with_extension("").ends_with(name);
         let exists = crate::files::list(&project.path("benchmarks/programs"))?.iter().any(is_named);
         ensure!(exists, "there is no benchmark `{name}`; benchmarks/programs has them");
     }
-    let custom = Custom::parse(&args.scons, args.source.godot_dir())?;
-    let change = args.source.select(project, cache)?;
+    let custom = args.build.custom()?;
+    let change = args.build.source.select(project, cache)?;
     let base = change.base(cache, args.base.as_deref())?;
-    let flavor = Flavor::headless(args.patches.select());
+    let flavor = Flavor::headless(args.build.patches.select());
     prerequisites::ensure(&[flavor.needs(&base), flavor.needs(&change)].concat())?;
     let sh = Shell::new()?;
     sh.change_dir(project.root());

@@ -19,7 +19,7 @@ const CONFORMANCE: &str = "tests/conformance";
 const MODES: &[Mode] = &[Mode::On, Mode::Eager, Mode::Stress];
 
 pub fn run(project: &Project, cache: &Cache, args: &Args, source: &Source, ports: &[Port]) -> Result<()> {
-    let engine = Engine::prepare(project, cache, source, Flavor::headless(args.patches.select()))?;
+    let engine = Engine::prepare(project, cache, source, Flavor::headless(args.build.patches.select()))?;
     let mut total = Tally::default();
     for &port in if ports.is_empty() { Port::value_variants() } else { ports } {
         let platform = Platform::set_up(project, cache, port)?;

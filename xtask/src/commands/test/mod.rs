@@ -19,9 +19,9 @@ use self::mode::Mode;
 use self::suite::Suite;
 use self::tally::Tally;
 use crate::cross::Port;
-use crate::engine::{Custom, Engine, Flavor, PatchArgs, Patches, Target};
+use crate::engine::{BuildArgs, Engine, Flavor, Patches, Target};
 use crate::progress::step;
-use crate::{Cache, Project, prerequisites, source};
+use crate::{Cache, Project, prerequisites};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
@@ -59,12 +59,7 @@ pub struct Args {
     #[arg(long, value_name = "PORT", value_delimiter = ',', num_args = 0.., conflicts_with_all = ["godot", "targets", "scons"])]
     cross: Option<Vec<Port>>,
     #[command(flatten)]
-    patches: PatchArgs,
-    #[command(flatten)]
-    source: source::Args,
-    /// Options for SCons, such as `production=yes` or `custom_modules=DIR`
-    #[arg(last = true, value_name = "SCONS_OPTION", help_heading = "Arguments")]
-    scons: Vec<String>,
+    build: BuildArgs,
 }
 
 impl Args {
@@ -74,7 +69,7 @@ impl Args {
 
     /// The JIT must not come to depend on the fast paths, so a release build is also checked without them.
     fn also_without_fast_paths(&self, target: Target) -> bool {
-        let builds_them = self.godot.is_none() && self.patches.select() == Patches::JitAndFastPaths;
+        let builds_them = self.godot.is_none() && self.build.patches.select() == Patches::JitAndFastPaths;
         builds_them && target == Target::TemplateRelease
     }
 
@@ -94,9 +89,9 @@ pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
         ensure!(binary.is_file(), "--godot: there is no file {}", binary.display());
         ensure!(args.targets.len() == 1, "--godot needs one --target, to say what kind of build it is");
     }
-    let custom = Custom::parse(&args.scons, args.source.godot_dir())?;
-    let source = args.source.select(project, cache)?;
-    let flavor = Flavor::headless(args.patches.select());
+    let custom = args.build.custom()?;
+    let source = args.build.source.select(project, cache)?;
+    let flavor = Flavor::headless(args.build.patches.select());
     prerequisites::ensure(&flavor.needs(&source))?;
     if let Some(ports) = &args.cross {
         return cross::run(project, cache, args, &source, ports);
