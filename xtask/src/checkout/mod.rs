@@ -19,8 +19,18 @@ use crate::{Project, files};
 const GLUE: &str = "patches/module";
 /// Where the module's SCsub looks for the Rust workspace.
 const COMPILER: &str = "modules/gdscript/jit/compiler";
-/// Cargo refuses a member without a target.
-const TOOL_STAND_IN: &str = "xtask/src/lib.rs";
+/// The module's files that are no copy of one in the project.
+const GENERATED: [(&str, &str); 2] = [
+    // Cargo refuses a member without a target.
+    (
+        "modules/gdscript/jit/compiler/xtask/src/lib.rs",
+        "//! Stands in for gdjit's build tool, which `Cargo.lock` lists.\n",
+    ),
+    (
+        "modules/gdscript/jit/.gitignore",
+        "# Godot's own rules leave out any folder called x64 or arm64.\n!/compiler/**/\n/compiler/target/\n/gen/\n",
+    ),
+];
 const RECORD: &str = "modules/gdscript/jit/applied.json";
 /// The edits to the engine's files, byte for byte as they were made.
 const EDITS: &str = "modules/gdscript/jit/applied.diff";
@@ -64,8 +74,9 @@ fn module(project: &Project) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
     for path in project.compiler_files()? {
         overlay.set(Path::new(COMPILER).join(&path), Some(files::read(&project.path(&path))?));
     }
-    let stand_in = b"//! Stands in for gdjit's build tool, which `Cargo.lock` lists.\n";
-    overlay.set(Path::new(COMPILER).join(TOOL_STAND_IN), Some(stand_in.to_vec()));
+    for (path, content) in GENERATED {
+        overlay.set(path, Some(content.into()));
+    }
     Ok(overlay.files.into_iter().filter_map(|(path, content)| Some((path, content?))).collect())
 }
 

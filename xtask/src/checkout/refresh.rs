@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use git2::{Delta, Repository};
 
 use super::weave::Weave;
-use super::{COMPILER, EDITS, GLUE, RECORD, Record, TOOL_STAND_IN, digest, set_record};
+use super::{COMPILER, EDITS, GENERATED, GLUE, RECORD, Record, digest, set_record};
 use crate::overlay::{MODULE, Overlay};
 use crate::patch::{FAST_PATHS, FileEdit, HOOK_LINE_LIMIT, HOOKS, Patch, Reference, Series, hunk};
 use crate::{Project, files, tree};
@@ -155,7 +155,7 @@ fn copy_module(godot: &Path, record: &Record, project: &mut Overlay) -> Result<B
             Ok(own) => own.to_owned(),
             Err(_) => Path::new(GLUE).join(Path::new(&name).strip_prefix(MODULE)?),
         };
-        if now.as_ref() != recorded && own != Path::new(TOOL_STAND_IN) {
+        if now.as_ref() != recorded && GENERATED.iter().all(|(path, _)| *path != name) {
             let in_project = project.content(&own)?.as_deref().map(digest);
             ensure!(
                 in_project.as_ref() == recorded || in_project == now,

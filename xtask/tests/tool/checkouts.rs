@@ -73,6 +73,22 @@ fn a_patched_checkout_has_the_compiler_and_needs_nothing_outside_it() {
 }
 
 #[test]
+fn a_commit_takes_the_whole_compiler_despite_godots_ignore_rules_and_no_build_product() {
+    let fixture = forked();
+    fixture.write("fork/.gitignore", "x64/\n[Aa][Rr][Mm]64/\n");
+    let sources = ["ssa-backend/src/x64/select/mod.rs", "ssa-backend/src/arm64/mod.rs"];
+    sources.iter().for_each(|file| fixture.write(&format!("project/{file}"), ""));
+    fixture.succeeds(APPLY);
+    for product in ["gen/ffi.h", "compiler/target/built"] {
+        fixture.write(&format!("fork/modules/gdscript/jit/{product}"), "");
+    }
+    fixture.commit("fork");
+    let committed = fixture.git("fork", "ls-files");
+    assert_mentions(&committed, &sources);
+    assert!(!committed.contains("/gen/") && !committed.contains("/target/"), "{committed}");
+}
+
+#[test]
 fn work_done_after_applying_survives_a_revert() {
     let fixture = forked();
     fixture.succeeds(&format!("{APPLY} --no-fast-paths"));
