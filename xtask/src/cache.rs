@@ -10,8 +10,8 @@ use fs4::fs_std::FileExt;
 use crate::progress::step;
 
 /// What builds put in the cache, which can be made again without the network.
-pub const BUILT: &[&str] = &["trees", "objects", "cargo", "cargo-checkout", "suite", "projects", "commits", "cross"];
-pub const DOWNLOADED: &[&str] = &["sources", "repositories", "downloads", "scons"];
+pub const BUILT: &[&str] = &["trees", "objects", "cargo", "cargo-checkout", "suite", "projects", "commits"];
+pub const DOWNLOADED: &[&str] = &["sources", "repositories", "downloads", "scons", "cross"];
 
 /// Exclusive use of the cache folder. The system releases the lock however the process ends.
 pub struct Cache {

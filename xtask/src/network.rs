@@ -25,3 +25,8 @@ pub fn allow(wanted: impl Display) -> Result<()> {
 pub fn cargo_variable() -> Option<(&'static str, &'static str)> {
     is_offline().then_some(("CARGO_NET_OFFLINE", "true"))
 }
+
+/// The same for the project's `scripts/`.
+pub fn script_variable() -> Option<(&'static str, &'static str)> {
+    is_offline().then_some(("GDJIT_OFFLINE", "1"))
+}

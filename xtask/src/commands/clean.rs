@@ -10,7 +10,7 @@ use crate::{Cache, files};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Keep Godot's sources and SCons, so that --offline still works
+    /// Keep Godot's sources, SCons and the libraries of `test --cross`, so that --offline still works
     #[arg(long)]
     keep_downloads: bool,
 }

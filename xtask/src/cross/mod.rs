@@ -11,7 +11,7 @@ use xshell::{Shell, cmd};
 
 use crate::engine::{Engine, Target};
 use crate::source::Source;
-use crate::{Cache, Project, files};
+use crate::{Cache, Project, files, network};
 
 /// The small builds are compiled with `-O1`, at which the VM's frame is ten times its usual size.
 const STACK_BYTES: usize = 32 << 20;
@@ -46,7 +46,8 @@ impl Platform {
             Port::Double | Port::Baseline => &name,
         });
         let (sh, script) = (Shell::new()?, project.path("scripts/cross-tools"));
-        cmd!(sh, "bash {script} {name} {folder}").quiet().run().with_context(|| format!("cannot set up {name}"))?;
+        let set_up = cmd!(sh, "bash {script} {name} {folder}").envs(network::script_variable());
+        set_up.quiet().run().with_context(|| format!("cannot set up {name}"))?;
         Ok(Self { port, name, folder })
     }
 

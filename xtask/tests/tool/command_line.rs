@@ -197,6 +197,31 @@ fn offline_uses_the_cache_and_names_what_it_lacks() {
 }
 
 #[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn offline_cross_tests_install_nothing() {
+    let fixture = Fixture::buildable();
+    // As with an installed `gdjit`, these copies are not executable.
+    for script in ["scripts/cross-tools", "scripts/debian-packages"] {
+        fixture.write(&format!("project/{script}"), fs::read(real_project().path(script)).unwrap());
+    }
+    for installer in ["apt-get", "sudo", "rustup"] {
+        fixture.write_program(&format!("tools/{installer}"), "exit 9");
+    }
+    fixture.write_program("tools/rustc", r#"[ "$1" = --version ] && echo 'rustc 9.0.0' || echo "$0.std""#);
+    let path = format!("{}:{}", fixture.path("tools").display(), std::env::var("PATH").unwrap());
+    let lacks = |what: &str| {
+        let mut test = fixture.xtask("test --cross arm64 --offline --source upstream");
+        assert_mentions(&run(test.env("PATH", &path), false).1, &[what, "without --offline"]);
+    };
+    fixture.write_program("tools/dpkg-query", "exit 1");
+    lacks("qemu-user");
+    fixture.write_program("tools/dpkg-query", "echo installed");
+    lacks("aarch64-unknown-linux-gnu");
+    fs::create_dir(fixture.path("tools/rustc.std")).unwrap();
+    lacks("libthirdparty.a");
+}
+
+#[test]
 fn clean_frees_the_cache_and_follows_no_link() {
     let fixture = Fixture::buildable();
     fixture.succeeds(BUILD);
