@@ -7,6 +7,7 @@ mod library;
 mod options;
 mod scons;
 
+use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -178,11 +179,10 @@ impl<'a> Engine<'a> {
     }
 }
 
-/// The switches that the JIT reads. What the user has exported must not sway a demo or a test.
-const SWITCHES: [&str; 3] = ["GDSCRIPT_JIT", "GDSCRIPT_JIT_REPORT", "GDSCRIPT_JIT_TEST"];
-
+/// The JIT's switches that the user has exported must not sway a demo or a test.
 pub(crate) fn without_switches(command: Cmd) -> Cmd {
-    SWITCHES.iter().fold(command, Cmd::env_remove)
+    let names = env::vars_os().map(|(name, _)| name);
+    names.filter(|name| name.as_encoded_bytes().starts_with(b"GDSCRIPT_JIT")).fold(command, Cmd::env_remove)
 }
 
 /// The start of a command that runs `binary` on the Godot project in `folder`.

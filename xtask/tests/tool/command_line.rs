@@ -147,6 +147,16 @@ fn the_sweep_gets_both_engines_the_source_and_its_arguments() {
 }
 
 #[test]
+fn no_exported_switch_of_the_jit_reaches_a_runner() {
+    let fixture = Fixture::buildable();
+    let runner = "import os\nprint('switches:', [name for name in os.environ if 'GDSCRIPT_JIT' in name])";
+    fixture.write("project/benchmarks/sweep/__main__.py", runner);
+    let mut bench = fixture.xtask("bench --source upstream --sweep");
+    bench.env("GDSCRIPT_JIT", "off").env("GDSCRIPT_JIT_EXCLUDE", "*");
+    assert_mentions(&run(&mut bench, true).0, &["switches: []"]);
+}
+
+#[test]
 fn a_package_has_the_templates_where_its_editor_looks_and_in_a_bundle() {
     let fixture = Fixture::buildable();
     fixture.write("out/editor_data/editor_settings.tres", "mine");

@@ -11,7 +11,8 @@ use super::suite::Suite;
 use super::tally::Tally;
 use super::{Args, Part, Subject, conformance, jit, rust};
 use crate::cross::{Platform, Port};
-use crate::engine::{Engine, Flavor, Target};
+use crate::engine::{self, Engine, Flavor, Target};
+use crate::prerequisites::PYTHON_PROGRAM;
 use crate::source::Source;
 use crate::{Cache, Project, files};
 
@@ -68,8 +69,8 @@ fn test(
         }
         let _in_copy = sh.push_dir(&platform.folder);
         let only = filter.map(|text| format!("--only={text}"));
-        let record = cmd!(sh, "python3 {CONFORMANCE}/check.py --godot {vm} --record {only...}");
-        record.quiet().run().context("cannot run the cases on the VM")?;
+        let record = cmd!(sh, "{PYTHON_PROGRAM} {CONFORMANCE}/check.py --godot {vm} --record {only...}");
+        engine::without_switches(record).quiet().run().context("cannot run the cases on the VM")?;
         for &mode in args.modes_or(MODES) {
             total.section(&title(&format!("conformance, {mode}")), || conformance::run(&sh, &subject, mode, filter))?;
         }
