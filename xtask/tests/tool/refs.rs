@@ -162,6 +162,8 @@ fn the_base_can_be_named_and_must_differ_from_the_change() {
     fixture.fails(&format!("{compare} --ref 4.6.3-stable"), &["part of `HEAD` already", "--base"]);
     fixture.fails(compare, &["name a change"]);
     fixture.fails(&format!("{compare} --pr 7 --benchmark nothing"), &["no benchmark `nothing`"]);
+    fixture.write("project/benchmarks/programs/kernel/sieve/part.gd", "");
+    fixture.fails(&format!("{compare} --pr 7 --benchmark kernel/sieve,sieve,part"), &["no benchmark `part`"]);
 
     fixture.write("upstream/mark", "pull");
     fixture.write("fix.patch", fixture.git("upstream", "diff"));
@@ -177,4 +179,14 @@ fn an_engine_that_stops_in_a_script_breaks_that_one_alone() {
     fixture.write_program("engine", &format!("{crash}\necho 1 > \"$3/one.out\""));
     let mut compare = fixture.xtask("compare --ref master --base 4.6.3-stable --target template_release --rounds 0");
     assert_mentions(&run(&mut compare, false).0, &["Tests that break: 1.", "stopped at one.gd (exit status: 3)"]);
+}
+
+#[test]
+fn a_case_that_writes_no_report_adds_no_line_above_the_summary() {
+    let (fixture, _) = published();
+    add_runners(&fixture);
+    fixture.edit("project/tests/conformance/check.py", "\npathlib.Path(", "\nif mark != 'pull': pathlib.Path(");
+    let (summary, progress) = run(&mut fixture.xtask("compare --pr 7 --target template_release --rounds 0"), false);
+    assert!(summary.starts_with("### GDScript"), "{summary}");
+    assert_mentions(&progress, &["FAIL 1 cases ran, but 0 wrote a report"]);
 }

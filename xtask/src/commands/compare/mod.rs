@@ -14,7 +14,7 @@ use super::test::tally::Outcome;
 use super::test::{benchmarks, conformance};
 use crate::engine::{BuildArgs, Engine, Flavor, Target};
 use crate::progress::step;
-use crate::{Cache, Project, prerequisites};
+use crate::{Cache, Project, files, prerequisites};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,8 +38,9 @@ pub struct Args {
 pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
     ensure!(args.build.source.names_a_change(), "name a change with --pr, --ref or --extra-patch");
     for name in &args.benchmarks {
-        let is_named = |path: &PathBuf| path.with_extension("").ends_with(name);
-        let exists = crate::files::list(&project.path("benchmarks/programs"))?.iter().any(is_named);
+        // A script further down than GROUP/NAME.gd is one that a program preloads.
+        let is_named = |path: &PathBuf| path.iter().count() == 2 && path.ends_with(format!("{name}.gd"));
+        let exists = files::list(&project.path("benchmarks/programs"))?.iter().any(is_named);
         ensure!(exists, "there is no benchmark `{name}`; benchmarks/programs has them");
     }
     let custom = args.build.custom()?;

@@ -52,25 +52,33 @@ fn check(sh: &Shell, binary: &Path, mode: Mode, filter: Option<&str>, mut show: 
         None => show(line),
     })?;
     if matches!(mode, Mode::Off | Mode::Eager) {
-        check_reports(reports, mode, &mut counts)?;
+        check_reports(reports, mode, &mut counts, show)?;
     }
     Ok(counts.of_runner(status))
 }
 
 /// Right output proves nothing about the JIT if the VM produced it.
-fn check_reports(folder: &Path, mode: Mode, counts: &mut Counts) -> Result<()> {
+fn check_reports(folder: &Path, mode: Mode, counts: &mut Counts, mut show: impl FnMut(&str)) -> Result<()> {
     let names = files::list(folder)?;
     let runs = counts.passed + counts.failed;
-    counts.check(names.len() == runs, format_args!("{runs} cases ran, but {} wrote a report", names.len()));
+    counts.check_with(
+        &mut show,
+        names.len() == runs,
+        format_args!("{runs} cases ran, but {} wrote a report", names.len()),
+    );
     for name in names {
         let report = Report::read(&folder.join(&name))?;
         let case = name.with_extension("").with_extension("gd");
         if mode == Mode::Eager {
             let ran = report.native().any(|function| Path::new(&function.script).ends_with(&case));
-            counts.check(ran, format_args!("{}: none of its functions ran natively", case.display()));
+            counts.check_with(&mut show, ran, format_args!("{}: none of its functions ran natively", case.display()));
         } else {
             let none_ran = report.native().next().is_none();
-            counts.check(none_ran, format_args!("{}: functions ran natively with the JIT off", case.display()));
+            counts.check_with(
+                &mut show,
+                none_ran,
+                format_args!("{}: functions ran natively with the JIT off", case.display()),
+            );
         }
     }
     Ok(())
@@ -85,7 +93,7 @@ mod tests {
         let report = serde_json::json!({ "functions": [{ "script": script, "native_entries": native_entries }] });
         std::fs::write(folder.path().join(format!("int_pow.{mode}.json")), report.to_string()).unwrap();
         let mut counts = Counts { passed: 1, failed: 0 };
-        check_reports(folder.path(), mode, &mut counts).unwrap();
+        check_reports(folder.path(), mode, &mut counts, |_| ()).unwrap();
         counts.failed
     }
 

@@ -23,10 +23,15 @@ pub struct Outcome {
 
 impl Counts {
     pub fn check(&mut self, holds: bool, complaint: impl Display) {
+        self.check_with(|line| println!("{line}"), holds, complaint);
+    }
+
+    /// As [`Self::check`], with the line of a failure going to `show`.
+    pub fn check_with(&mut self, show: impl FnOnce(&str), holds: bool, complaint: impl Display) {
         if holds {
             self.passed += 1;
         } else {
-            println!("FAIL {complaint}");
+            show(&format!("FAIL {complaint}"));
             self.failed += 1;
         }
     }
