@@ -78,9 +78,8 @@ def parse_run(label: str, output: str, expected: str | None, may_skip: bool = Fa
 
 
 def run_engine(args: argparse.Namespace, row: Row, seed: int, expected: str | None, jit: bool) -> Run:
-    env = {key: value for key, value in os.environ.items() if key != "GDSCRIPT_JIT"}
-    if not jit:
-        env["GDSCRIPT_JIT"] = "off"
+    # Some platforms have the JIT off by default.
+    env = os.environ | {"GDSCRIPT_JIT": "on" if jit else "off"}
     label, binary = ("JIT", args.godot) if jit else ("VM", args.baseline or args.godot)
     command = [
         binary,

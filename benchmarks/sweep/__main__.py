@@ -57,7 +57,7 @@ def drive(godot: str, project: Path, runs: list[Run], *options: str) -> list[str
         jobs = [[run.script, run.size, run.changes_first] for run in runs[len(printed) :]]
         (project / "runs.json").write_text(json.dumps(jobs))
         command = [godot, "--headless", "--path", str(project), "-s", "driver.gd", "--", "runs.json", *options]
-        environment = os.environ | {"GDSCRIPT_JIT_THREAD": "0"}
+        environment = os.environ | {"GDSCRIPT_JIT": "on", "GDSCRIPT_JIT_THREAD": "0"}
         done = subprocess.run(command, env=environment, capture_output=True, errors="replace", check=False)
         sections = done.stderr.split("@start\n")[1:]
         if not sections:
@@ -81,6 +81,7 @@ def report(runs: list[Run], skipped: int, top: int) -> None:
     for run in sorted(runs, key=lambda run: run.speedup)[:top]:
         print(f"{run.speedup:8.2f}x {run.stock_ns:10.1f} {run.jit_ns:10.1f}  {run.label}")
     ratios = [run.speedup for run in runs]
+    # `quantiles` refuses a single value.
     quartiles = ", ".join(f"{ratio:.2f}x" for ratio in quantiles(ratios * 2))
     print(f"\n{len(runs)} runs; {skipped} more raise errors on their standard operands, and are left out.")
     print(f"Geometric mean {geometric_mean(ratios):.2f}x, quartiles {quartiles}.")

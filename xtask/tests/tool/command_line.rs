@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use crate::fixture::{Fixture, HOOK, HOOKED_SOURCE, RELEASE, VM, assert_mentions, real_project, run};
 
@@ -144,6 +144,17 @@ fn the_sweep_gets_both_engines_the_source_and_its_arguments() {
         &["submodule-patched-headless/bin/", ".llvm|--baseline|", "submodule-stock-headless/bin/"],
     );
     assert_mentions(&output, &[".llvm|--tree|", "godot-submodule|--only|Array\n"]);
+}
+
+#[test]
+fn the_benchmarks_turn_the_jit_on_whatever_the_platforms_default() {
+    let fixture = Fixture::new();
+    fixture.write("suite/programs/kernel/sieve.gd", "");
+    fixture.write("suite/expected.json", r#"{"checksums": {"sieve": "on"}}"#);
+    fixture.write_program("engine", r#"printf '{"checksum": "%s", "usec": [1]}' "$GDSCRIPT_JIT""#);
+    let mut compare = Command::new("python3");
+    compare.arg(real_project().path("benchmarks/compare.py")).current_dir(fixture.path(""));
+    run(compare.args(["--godot", "./engine", "--suite", "suite", "--jit-only"]), true);
 }
 
 #[test]
