@@ -11,7 +11,6 @@ pub mod commands;
 mod cross;
 pub mod engine;
 mod files;
-pub mod fuzz;
 pub mod network;
 pub mod overlay;
 pub mod patch;
@@ -19,7 +18,7 @@ pub mod prerequisites;
 mod process;
 mod progress;
 mod project;
-pub mod report;
+mod report;
 pub mod source;
 pub mod tree;
 

@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use xtask::commands::{bench, build_godot, clean, compare, dist, doctor, package, patch, test, tree};
-use xtask::{Cache, Project, fuzz, network, report, source};
+use xtask::commands::{bench, build_godot, clean, compare, dist, doctor, fuzz, package, patch, report, test, tree};
+use xtask::{Cache, Project, network, source};
 
 /// Builds, tests and measures Godot with gdjit.
 #[derive(Parser)]
