@@ -12,7 +12,8 @@ use regex::bytes::Regex;
 use crate::files;
 use crate::patch::{FileEdit, Patch, Reference, Series};
 
-/// Where `patches/module/` goes in Godot.
+pub const GLUE: &str = "patches/module";
+/// Where [`GLUE`] goes in Godot.
 pub const MODULE: &str = "modules/gdscript/jit";
 
 /// `None` where there is no file.

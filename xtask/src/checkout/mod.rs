@@ -12,11 +12,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::overlay::{MODULE, Overlay};
+use crate::overlay::{GLUE, MODULE, Overlay};
 use crate::patch::{FileEdit, Patch, Reference, Series, hunk};
 use crate::{Project, files};
 
-const GLUE: &str = "patches/module";
 /// Where the module's SCsub looks for the Rust workspace.
 const COMPILER: &str = "modules/gdscript/jit/compiler";
 /// The module's files that are no copy of one in the project.

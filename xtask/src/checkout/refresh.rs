@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use git2::{Delta, Repository};
 
 use super::weave::Weave;
-use super::{COMPILER, EDITS, GENERATED, GLUE, RECORD, Record, digest, set_record};
-use crate::overlay::{MODULE, Overlay};
+use super::{COMPILER, EDITS, GENERATED, RECORD, Record, digest, set_record};
+use crate::overlay::{GLUE, MODULE, Overlay};
 use crate::patch::{FAST_PATHS, FileEdit, HOOK_LINE_LIMIT, HOOKS, Patch, Reference, Series, hunk};
 use crate::{Project, files, tree};
 

@@ -1,11 +1,11 @@
 //! `cargo xtask fuzz`, which hands a build to the fuzzer in `tests/fuzz/`.
 
-use std::path::{self, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::engine::{self, Engine, Flavor, Target};
+use crate::engine::{self, Custom, Engine, Flavor, Target};
 use crate::prerequisites::PYTHON_PROGRAM;
 use crate::progress::step;
 use crate::{Cache, Project, prerequisites, process, source};
@@ -31,16 +31,15 @@ pub struct Args {
 
 pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
     let binaries = match &args.godot {
-        Some(binary) => {
-            ensure!(binary.is_file(), "--godot: there is no file {}", binary.display());
-            ensure!(args.targets.len() == 1, "--godot needs one --target, to say what kind of build it is");
-            vec![path::absolute(binary)?]
-        }
+        Some(binary) => vec![engine::given_binary(binary, &args.targets)?],
         None => {
             let source = args.source.select(project, cache)?;
             prerequisites::ensure(&Flavor::PATCHED_HEADLESS.needs(&source))?;
             let engine = Engine::prepare(project, cache, &source, Flavor::PATCHED_HEADLESS)?;
-            args.targets.iter().map(|&target| engine.build_one(target)).collect::<Result<_>>()?
+            args.targets
+                .iter()
+                .map(|&target| Ok(engine.build_with(target, &Custom::default())?.binary))
+                .collect::<Result<_>>()?
         }
     };
     let builds = || args.targets.iter().zip(&binaries);
@@ -52,7 +51,7 @@ pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
     let mut passed = true;
     for (&target, binary) in builds() {
         step!("Fuzzing {}", target.name());
-        let build = if target == Target::TemplateRelease { "release" } else { "debug" };
+        let build = target.kind();
         let fuzzer = cmd!(
             sh,
             "{PYTHON_PROGRAM} tests/fuzz --godot {binary} --build {build} --seed {seed} --programs {programs}"

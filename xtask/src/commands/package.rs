@@ -50,14 +50,14 @@ pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
 
     let version = &editor.version;
     let templates = output.join("editor_data/export_templates").join(version);
-    for (target, kind) in [(Target::TemplateDebug, "debug"), (Target::TemplateRelease, "release")] {
+    for target in [Target::TemplateDebug, Target::TemplateRelease] {
         let built = engine.build_with(target, &for_templates)?;
         ensure!(
             built.version == *version,
             "the editor is {version} but the templates are {}; give such options after `--`, for both",
             built.version
         );
-        add_template(&built, kind, &templates)?;
+        add_template(&built, target.kind(), &templates)?;
     }
     files::write_if_changed(&templates.join(VERSION_FILE), format!("{version}\n"))?;
     let binary = output.join(if editor.platform == "windows" { "godot.exe" } else { "godot" });

@@ -1,8 +1,10 @@
 //! The options that say which engine to build.
 
-use anyhow::Result;
+use std::path::{self, Path, PathBuf};
 
-use super::{Custom, Patches};
+use anyhow::{Result, ensure};
+
+use super::{Custom, Patches, Target};
 use crate::source;
 
 #[derive(clap::Args)]
@@ -33,4 +35,11 @@ impl BuildArgs {
     pub fn custom(&self) -> Result<Custom> {
         Custom::parse(&self.scons, self.source.godot_dir())
     }
+}
+
+/// Checks the value of `--godot`, which takes the place of a build, and makes it absolute.
+pub fn given_binary(binary: &Path, targets: &[Target]) -> Result<PathBuf> {
+    ensure!(binary.is_file(), "--godot: there is no file {}", binary.display());
+    ensure!(targets.len() == 1, "--godot needs one --target, to say what kind of build it is");
+    Ok(path::absolute(binary)?)
 }

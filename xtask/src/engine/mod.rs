@@ -8,17 +8,17 @@ mod options;
 mod scons;
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 use xshell::{Cmd, Shell};
 
-pub use self::args::{BuildArgs, PatchArgs};
+pub use self::args::{BuildArgs, PatchArgs, given_binary};
 pub use self::built::Built;
 pub use self::custom::Custom;
 pub use self::options::HOST_PLATFORM;
-use crate::overlay::MODULE;
+use crate::overlay::{GLUE, MODULE};
 use crate::patch::{FAST_PATHS, HOOKS, Series};
 use crate::prerequisites::{self, Need};
 use crate::progress::step;
@@ -41,6 +41,11 @@ impl Target {
             Self::TemplateDebug => "template_debug",
             Self::TemplateRelease => "template_release",
         }
+    }
+
+    /// As the tests' runners and the names of export templates have it. The editor is a debug build.
+    pub fn kind(self) -> &'static str {
+        if self == Self::TemplateRelease { "release" } else { "debug" }
     }
 }
 
@@ -139,7 +144,7 @@ impl<'a> Engine<'a> {
         overlay.add_folder(&project.path("tests/engine-suite/gdscript_suite"), "modules/gdscript_suite")?;
         if flavor.patches.has_jit() {
             overlay.apply_series(&flavor.patches.series(project)?, &|| source.reference(project, cache))?;
-            overlay.add_folder(&project.path("patches/module"), MODULE)?;
+            overlay.add_folder(&project.path(GLUE), MODULE)?;
         }
         let tree = Tree::update(&cache.path("trees").join(&name), &overlay)
             .with_context(|| format!("cannot update the tree {name}"))?;
@@ -151,11 +156,6 @@ impl<'a> Engine<'a> {
 
     pub fn root(&self) -> &Path {
         &self.tree.root
-    }
-
-    /// Builds with the default options, and gives the binary's path.
-    pub fn build_one(&self, target: Target) -> Result<PathBuf> {
-        Ok(self.build_with(target, &Custom::default())?.binary)
     }
 
     pub fn build_with(&self, target: Target, custom: &Custom) -> Result<Built> {

@@ -6,7 +6,7 @@ use xshell::{Shell, cmd};
 
 use super::Subject;
 use super::tally::Counts;
-use crate::engine::{self, Target};
+use crate::engine;
 use crate::prerequisites::PYTHON_PROGRAM;
 use crate::process;
 
@@ -14,7 +14,7 @@ pub fn run(sh: &Shell, subject: &Subject, filter: Option<&str>) -> Result<Counts
     let filter = filter.map(|text| format!("-k={text}"));
     let unittest = engine::without_switches(cmd!(sh, "{PYTHON_PROGRAM} -m unittest discover -s tests/jit {filter...}"))
         .env("GODOT_BIN", &subject.binary)
-        .env("GODOT_BUILD", if subject.target == Target::TemplateRelease { "release" } else { "debug" });
+        .env("GODOT_BUILD", subject.target.kind());
     let mut output = String::new();
     let status = process::stream(unittest, |line| {
         println!("{line}");

@@ -9,9 +9,9 @@ mod rust;
 pub(super) mod suite;
 pub(super) mod tally;
 
-use std::path::{self, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::ValueEnum;
 use xshell::Shell;
 
@@ -19,7 +19,7 @@ use self::mode::Mode;
 use self::suite::Suite;
 use self::tally::Tally;
 use crate::cross::Port;
-use crate::engine::{BuildArgs, Engine, Flavor, Patches, Target};
+use crate::engine::{self, BuildArgs, Engine, Flavor, Patches, Target};
 use crate::progress::step;
 use crate::{Cache, Project, prerequisites};
 
@@ -85,10 +85,7 @@ struct Subject {
 }
 
 pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
-    if let Some(binary) = &args.godot {
-        ensure!(binary.is_file(), "--godot: there is no file {}", binary.display());
-        ensure!(args.targets.len() == 1, "--godot needs one --target, to say what kind of build it is");
-    }
+    let given = args.godot.as_deref().map(|binary| engine::given_binary(binary, &args.targets)).transpose()?;
     let custom = args.build.custom()?;
     let source = args.build.source.select(project, cache)?;
     let flavor = Flavor::headless(args.build.patches.select());
@@ -108,8 +105,8 @@ pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
     }
     let runs_engine = args.parts.is_empty() || args.parts.iter().any(|&part| part != Part::Rust);
     for &target in args.targets.iter().filter(|_| runs_engine) {
-        let binary = match &args.godot {
-            Some(binary) => path::absolute(binary)?,
+        let binary = match &given {
+            Some(binary) => binary.clone(),
             None => prepare(flavor)?.build_with(target, &custom)?.binary,
         };
         let subject = Subject { target, binary };
