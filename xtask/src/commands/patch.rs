@@ -26,7 +26,7 @@ pub struct Args {
     /// Rewrite patches/ and the crates from the edits in a patched checkout
     #[arg(long, group = "action")]
     refresh: bool,
-    /// The patch that takes new edits, such as patches/hooks/08-name.patch [default: the nearest in each file]
+    /// The patch that takes new edits, such as patches/hooks/20-name.patch [default: the nearest in each file]
     #[arg(long, value_name = "PATCH", conflicts_with_all = ["check", "apply", "revert"])]
     into: Option<String>,
     /// What a new patch is for
