@@ -70,6 +70,20 @@ func main():
     OS.delay_usec(DELAY)
 """
 
+# The pause lets the compiler's thread finish with the crowd, and go to sleep.
+CROWDED_THEN_LONG_FRAME = """
+func main():
+    await process_frame
+    await process_frame
+    for n in 100:
+        range(205).map(get("short%d" % n))
+    await process_frame
+    OS.delay_msec(200)
+    for lap in 100:
+        range(1000).map(long)
+        OS.delay_msec(10)
+"""
+
 
 class ThreadTest(unittest.TestCase):
     def test_eight_threads_run_compile_invalidate_and_free_the_same_functions(self):
@@ -128,3 +142,13 @@ class ThreadTest(unittest.TestCase):
         run = run_source(source, thread="1")
         self.assertEqual((run.status, run.output, run.errors), (0, "9\nfinished\n", ""))
         run.assert_native("", "add")
+
+    def test_a_long_function_that_gets_warm_in_a_crowded_frame_is_compiled_if_that_frame_goes_on(self):
+        lengths = {f"short{n}": 20 for n in range(100)} | {"long": 300}
+        source = "".join(
+            f"func {name}(x: int):\n" + "    x += x >> 3\n" * length + "    return x\n"
+            for name, length in lengths.items()
+        )
+        run = run_source(source + CROWDED_THEN_LONG_FRAME, thread="1")
+        self.assertEqual((run.status, run.output, run.errors), (0, "finished\n", ""))
+        run.assert_native("", "long")

@@ -89,10 +89,12 @@ impl Runtime {
         if jobs.finished.contains_key(&address) {
             return !pace::must_wait(waiter, Work::WarmingUp);
         }
-        let is_new = jobs.running != Some(address) && jobs.waiting.insert(address);
+        if jobs.running != Some(address) {
+            jobs.waiting.insert(address);
+        }
         drop(jobs);
-        // The end of the frame wakes the thread for the others, but this frame may be a long one.
-        if is_new && is_long && !pace::is_crowded() {
+        // The end of the frame wakes the thread too. But this frame may be a long one, which stops counting as crowded.
+        if is_long && !pace::is_crowded() {
             self.wake_thread();
         }
         false
