@@ -80,8 +80,9 @@ impl Runtime {
 
     pub fn function_deleted(&self, address: Address) {
         let _span = pace::working();
-        self.decoder.take(address);
         let mut compiler = self.compiler.lock();
+        // Under the lock, so that the game's thread cannot be about to ask for the function to be decoded.
+        self.decoder.take(address);
         let Some(function) = self.find(address) else { return };
         // Its callers have heard already: the engine deletes functions only after it announces their script's change.
         self.discard_users(&mut compiler, &function);

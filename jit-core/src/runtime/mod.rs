@@ -1,7 +1,7 @@
 //! Decides, for each frame that the VM offers, whether to record it, compile it or run its machine code.
 //!
-//! Locks: `Runtime::compiler` comes before `functions`, which comes before any one function's state.
-//! None is held while script runs, or for the length of a compilation.
+//! Locks: `Runtime::compiler` comes first. Then comes `functions` or the queue's, and last the decoder's or any one
+//! function's state. None is held while script runs, or for the length of a compilation.
 
 mod assumption;
 mod compile;

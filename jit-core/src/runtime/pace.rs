@@ -114,7 +114,7 @@ pub fn count_steps(steps: u32) {
 }
 
 /// Whether the time for this work has gone.
-pub fn is_spent(work: Work) -> bool {
+fn is_spent(work: Work) -> bool {
     with_frame(|frame| frame.spent > Duration::from_micros(work as u64) + frame.overtime() / 2)
 }
 

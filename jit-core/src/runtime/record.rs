@@ -119,7 +119,7 @@ impl Runtime {
 
         let mut state = function.state.lock();
         let site = &mut state.feedback.sites[index];
-        let full = site.targets.len() == MAX_TARGETS;
+        let full = site.targets.len() >= MAX_TARGETS;
         let resolution = match (site.targets.iter_mut().find(|target| Some(target.receiver) == receiver), receiver) {
             (Some(target), _) => {
                 target.count = target.count.saturating_add(1);
