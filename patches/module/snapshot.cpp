@@ -49,6 +49,12 @@ gdjit::Constant describe(const Variant &p_value) {
 	return constant;
 }
 
+// The engine's accessor returns a copy, which counts the type's script. On the compiler's thread that takes a local count back.
+static const GDScriptDataType &element_type(const GDScriptDataType &p_type, int p_index) {
+	static const GDScriptDataType any = GDScriptDataType();
+	return p_type.has_container_element_type(p_index) ? p_type.container_element_types[p_index] : any;
+}
+
 gdjit::DataType describe(const GDScriptDataType &p_type) {
 	gdjit::DataType type = {};
 	type.address = address_of(&p_type);
@@ -56,8 +62,8 @@ gdjit::DataType describe(const GDScriptDataType &p_type) {
 		return gdjit::NamedType{ uint32_t(p_named.builtin_type), address_of(p_named.native_type._data), address_of(p_named.script_type) };
 	};
 	const bool has_elements = p_type.kind == GDScriptDataType::BUILTIN && p_type.has_container_element_types();
-	type.first = named(has_elements ? p_type.get_container_element_type_or_variant(0) : p_type);
-	type.values = named(p_type.get_container_element_type_or_variant(1));
+	type.first = named(has_elements ? element_type(p_type, 0) : p_type);
+	type.values = named(element_type(p_type, 1));
 	switch (p_type.kind) {
 		case GDScriptDataType::VARIANT:
 			type.kind = gdjit::TypeKind::Any;
