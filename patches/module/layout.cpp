@@ -8,6 +8,10 @@ namespace gdjit {
 
 using namespace GDScriptJit;
 
+// `jit-core/src/bytecode/` spells out how an operand is encoded, and which slots are fixed.
+static_assert(GDScriptFunction::ADDR_BITS == 24 && GDScriptFunction::ADDR_TYPE_STACK == 0 && GDScriptFunction::ADDR_TYPE_CONSTANT == 1 && GDScriptFunction::ADDR_TYPE_MEMBER == 2);
+static_assert(GDScriptFunction::ADDR_STACK_SELF == 0 && GDScriptFunction::ADDR_STACK_CLASS == 1 && GDScriptFunction::ADDR_STACK_NIL == 2 && GDScriptFunction::FIXED_ADDRESSES_MAX == 3);
+
 rust::Vec<Fact> layout_facts() {
 	using Cow = CowData<Variant>;
 	using Packed = Variant::PackedArrayRef<uint8_t>;
