@@ -86,6 +86,7 @@ inline bool debugger_follows_lines() {
 	return EngineDebugger::is_active() && EngineDebugger::get_script_debugger()->get_lines_left() > 0;
 }
 
+gdjit::Startup start_compiler();
 void watch_debugger();
 int64_t debugger_is_quiet();
 

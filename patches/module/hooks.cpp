@@ -2,7 +2,6 @@
 
 #include "code_generator.h"
 #include "glue.h"
-#include "settings.h"
 
 #include "../gdscript_cache.h"
 

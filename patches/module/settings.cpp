@@ -1,6 +1,6 @@
 // Collects the switches that only the engine knows, and starts the compiler with them.
 
-#include "settings.h"
+#include "glue.h"
 
 #include "core/config/project_settings.h"
 #include "core/os/os.h"
