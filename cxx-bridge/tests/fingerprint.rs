@@ -1,6 +1,6 @@
 //! The fingerprint reader, on small C++ fixtures.
 
-#[path = "../build/fingerprint.rs"]
+#[path = "../build/fingerprint/mod.rs"]
 mod fingerprint;
 
 use std::path::{Path, PathBuf};

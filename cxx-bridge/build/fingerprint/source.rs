@@ -1,112 +1,11 @@
-//! Notices when engine code that the compiler inlines is no longer what it was written against.
-//!
-//! Each line of a list is `NAME FILE HASH`; blank lines and `#` comments are skipped. A name is:
-//!
-//! | Name | Covers, within the file |
-//! | --- | --- |
-//! | `A::f`, `A::operator*`, `A::operator B` | every overload, with its declarations |
-//! | `A`, `A::B` | a whole struct, class, union or enum, with its specialisations; or a variable |
-//! | `A::{fields}` | a struct's bases, data members and aliases, but not its functions |
-//! | `MACRO` | its definitions, and its uses outside functions |
-//! | `OPCODE_X` | the VM's block after `OPCODE(OPCODE_X)` |
-//! | `[a,b]` | every statement that holds these tokens in a row, such as a registration |
-//!
-//! The hash is over tokens and the `#if`s around them, so comments and layout do not count. The
-//! reader knows only enough C++ to tell where a declaration ends and what it is called. What it
-//! cannot find counts as drifted, which costs speed and never correctness.
+//! Reads only enough C++ to tell where a declaration ends and what it is called.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs;
 use std::ops::Range;
-use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use sha2::{Digest, Sha256};
-
-/// Stands in a list for the hash of a body that was not found. It matches nothing.
-const MISSING: &str = "missing";
-
-/// The names whose code in `tree` is changed or missing, in order and without repeats.
-pub fn drifted(tree: &Path, list: &str) -> Vec<String> {
-    let hashes = current_hashes(tree, list);
-    let changed = entries(list).filter(|entry| hashes.get(&entry.key()).is_none_or(|hash| hash != entry.hash));
-    changed.map(|entry| entry.name.to_owned()).collect::<BTreeSet<_>>().into_iter().collect()
-}
-
-/// Whether the VM's code for `opcode` is among the `drifted` names, or made by a macro that is.
-pub fn is_altered(opcode: &str, drifted: &str) -> bool {
-    const FAMILIES: [(&str, &str); 3] = [
-        ("OPCODE_ITERATE_BEGIN_PACKED_ARRAY", "OPCODE_ITERATE_BEGIN_PACKED_"),
-        ("OPCODE_ITERATE_PACKED_ARRAY", "OPCODE_ITERATE_PACKED_"),
-        ("OPCODE_TYPE_ADJUST", "OPCODE_TYPE_ADJUST_"),
-    ];
-    let family = FAMILIES.iter().find(|(_, prefix)| opcode.starts_with(prefix));
-    drifted.lines().any(|name| name == family.map_or(opcode, |(definition, _)| definition))
-}
-
-/// The files that the list reads, relative to the tree.
-pub fn files(list: &str) -> Vec<String> {
-    entries(list).map(|entry| entry.file.to_owned()).collect::<BTreeSet<_>>().into_iter().collect()
-}
-
-/// The list with the hashes of `tree`.
-pub fn refreshed(tree: &Path, list: &str) -> String {
-    let hashes = current_hashes(tree, list);
-    let refresh = |line| match Entry::parse(line) {
-        Some(entry) => format!("{} {} {}\n", entry.name, entry.file, hashes.get(&entry.key()).map_or(MISSING, |h| h)),
-        None => format!("{line}\n"),
-    };
-    list.lines().map(refresh).collect()
-}
-
-struct Entry<'a> {
-    name: &'a str,
-    file: &'a str,
-    hash: &'a str,
-}
-
-impl<'a> Entry<'a> {
-    /// # Panics
-    /// On a malformed line: skipping it would leave its body unwatched.
-    fn parse(line: &'a str) -> Option<Self> {
-        let line = line.trim();
-        if line.is_empty() || line.starts_with('#') {
-            return None;
-        }
-        // From the right, since a conversion operator has a space in its name.
-        let last_word = |text: &'a str| match text.trim_end().rsplit_once(char::is_whitespace) {
-            Some((rest, word)) => (rest.trim_end(), word),
-            None => panic!("a fingerprint is `NAME FILE HASH`, not `{line}`"),
-        };
-        let (rest, hash) = last_word(line);
-        let (name, file) = last_word(rest);
-        Some(Self { name, file, hash })
-    }
-
-    fn key(&self) -> (&'a str, &'a str) {
-        (self.name, self.file)
-    }
-}
-
-fn entries(list: &str) -> impl Iterator<Item = Entry<'_>> {
-    list.lines().filter_map(Entry::parse)
-}
-
-fn current_hashes<'a>(tree: &Path, list: &'a str) -> HashMap<(&'a str, &'a str), String> {
-    let mut by_file: HashMap<&str, Vec<Entry>> = HashMap::new();
-    for entry in entries(list) {
-        by_file.entry(entry.file).or_default().push(entry);
-    }
-    let mut hashes = HashMap::new();
-    for (file, entries) in by_file {
-        let Ok(bytes) = fs::read(tree.join(file)) else { continue };
-        let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace("\\\n", "");
-        let source = Source::read(&text);
-        hashes.extend(entries.iter().filter_map(|entry| Some((entry.key(), source.hash(entry.name)?))));
-    }
-    hashes
-}
 
 /// Splits C++ into tokens, with line ends and without comments.
 fn lex(text: &str) -> impl Iterator<Item = &str> {
@@ -132,7 +31,7 @@ fn is_macro_name(token: &str) -> bool {
 
 /// One file, with its directives set apart so that they cannot confuse the reading of declarations.
 #[derive(Default)]
-struct Source<'a> {
+pub struct Source<'a> {
     tokens: Vec<&'a str>,
     /// For each token, the index in `conditions` of the `#if`s around it.
     condition_of: Vec<usize>,
@@ -146,7 +45,7 @@ struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    fn read(text: &'a str) -> Self {
+    pub fn read(text: &'a str) -> Self {
         let mut source = Self { conditions: vec![String::new()], ..Self::default() };
         let mut open: Vec<String> = Vec::new();
         for line in lex(text).collect::<Vec<_>>().split(|token| *token == "\n") {
@@ -187,7 +86,7 @@ impl<'a> Source<'a> {
         }
     }
 
-    fn hash(&self, name: &str) -> Option<String> {
+    pub fn hash(&self, name: &str) -> Option<String> {
         let ranges = match name.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
             Some(pattern) => self.statements_with(&lex(pattern).collect::<Vec<_>>()),
             None => self.declarations.get(name).cloned().unwrap_or_default(),
