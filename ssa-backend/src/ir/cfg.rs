@@ -65,7 +65,7 @@ impl Cfg {
 
     /// The inputs of phi `index` of `block`, resolved, in the order of the predecessors.
     pub fn inputs<'a>(&'a self, proc: &'a Proc, block: Label, index: usize) -> impl Iterator<Item = Value> + 'a {
-        self.preds[block].iter().map(move |pred| proc.resolve(proc.blocks[pred.block].edges[pred.edge].args[index]))
+        self.preds[block].iter().map(move |&pred| proc.resolve(proc.edge(pred).args[index]))
     }
 
     pub fn heads_cycle(&self, block: Label) -> bool {

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::cfg::Pred;
 use super::{Label, Op, Table, Type, Value};
 
 pub(crate) type Args = SmallVec<[Value; 4]>;
@@ -179,6 +180,21 @@ impl Proc {
 
     pub(crate) fn terminator(&self, block: Label) -> Value {
         *self.blocks[block].insts.last().expect("a reachable block ends in a terminator")
+    }
+
+    pub(crate) fn edge(&self, pred: Pred) -> &Edge {
+        &self.blocks[pred.block].edges[pred.edge]
+    }
+
+    pub(crate) fn edge_mut(&mut self, pred: Pred) -> &mut Edge {
+        &mut self.blocks[pred.block].edges[pred.edge]
+    }
+
+    /// What `value` is on following `pred`, if it is a phi of that edge's target.
+    pub(crate) fn input(&self, pred: Pred, value: Value) -> Option<Value> {
+        let edge = self.edge(pred);
+        let index = self.blocks[edge.target].phis.iter().position(|&phi| phi == value)?;
+        Some(self.resolve(edge.args[index]))
     }
 
     /// The edge by which `block` is left if the operand of its terminator is `bits`.

@@ -71,9 +71,9 @@ fn sweep(proc: &mut Proc, cfg: &Cfg) {
             continue;
         }
         let mut phis = std::mem::take(&mut proc.blocks[block].phis);
-        for pred in &cfg.preds[block] {
+        for &pred in &cfg.preds[block] {
             let mut phis = phis.iter();
-            proc.blocks[pred.block].edges[pred.edge].args.retain(|_| phis.next().is_some_and(|&phi| live[phi]));
+            proc.edge_mut(pred).args.retain(|_| phis.next().is_some_and(|&phi| live[phi]));
         }
         phis.retain(|&phi| live[phi]);
         proc.blocks[block].phis = phis;

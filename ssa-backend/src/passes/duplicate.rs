@@ -41,7 +41,7 @@ impl Duplicator {
         }
         proc.blocks[label] = copy;
         proc.map_uses(label, |_, value| *renamed.get(&value).unwrap_or(&value));
-        preds.iter().for_each(|pred| proc.blocks[pred.block].edges[pred.edge].target = label);
+        preds.iter().for_each(|&pred| proc.edge_mut(pred).target = label);
         self.changed = true;
         label
     }
@@ -82,9 +82,7 @@ impl Duplicator {
                         // First among the phis, so that an assignment in the same block overrides it.
                         phis.push((variable, proc.add_phi(merge, proc.ty(variable))));
                         proc.blocks[merge].phis.rotate_right(1);
-                        cfg.preds[merge]
-                            .iter()
-                            .for_each(|pred| proc.blocks[pred.block].edges[pred.edge].args.insert(0, variable));
+                        cfg.preds[merge].iter().for_each(|&pred| proc.edge_mut(pred).args.insert(0, variable));
                         work.push(merge);
                     }
                 }

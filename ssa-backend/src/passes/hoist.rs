@@ -41,6 +41,6 @@ fn single_entry(proc: &mut Proc, header: Label, entries: Vec<Pred>) -> Pred {
     let args = proc.blocks[header].phis.clone().into_iter().map(|phi| proc.add_phi(block, proc.ty(phi))).collect();
     proc.append(block, Op::Jump, None, &[]);
     proc.blocks[block].edges.push(Edge { target: header, args });
-    entries.into_iter().for_each(|pred| proc.blocks[pred.block].edges[pred.edge].target = block);
+    entries.into_iter().for_each(|pred| proc.edge_mut(pred).target = block);
     Pred { block, edge: 0 }
 }

@@ -40,12 +40,6 @@ pub(super) fn thread_jumps(proc: &mut Proc) -> bool {
     duplicator.is_some_and(|duplicator| duplicator.finish(proc))
 }
 
-/// What `value` is on entering `block` by `pred`, if it is one of that block's phis.
-fn input(proc: &Proc, block: Label, pred: Pred, value: Value) -> Option<Value> {
-    let index = proc.blocks[block].phis.iter().position(|&phi| phi == value)?;
-    Some(proc.blocks[pred.block].edges[pred.edge].args[index])
-}
-
 /// The edge by which `block` is left if it is entered by `pred`.
 fn decide(proc: &Proc, block: Label, pred: Pred) -> Option<usize> {
     // Recursion stays inside the block, which is small.
@@ -54,7 +48,7 @@ fn decide(proc: &Proc, block: Label, pred: Pred) -> Option<usize> {
         match inst.op {
             Op::Const(bits) => Some(bits),
             _ if inst.block != block => None,
-            Op::Phi => proc.as_bits(input(proc, block, pred, value)?),
+            Op::Phi => proc.as_bits(proc.input(pred, value)?),
             op => eval::apply(op, proc.ty(*inst.args.first()?), |index| known(proc, block, pred, inst.args[index])),
         }
     }
@@ -72,7 +66,7 @@ fn passes_compare(proc: &Proc, block: Label, pred: Pred) -> bool {
         [test, _] if proc.arg(terminator, 0) == test && matches!(proc.op(test), Op::Compare(_)) => proc.arg(test, 0),
         _ => return false,
     };
-    input(proc, block, pred, tested).is_some_and(|input| matches!(proc.op(input), Op::Compare(_)))
+    proc.input(pred, tested).is_some_and(|input| matches!(proc.op(input), Op::Compare(_)))
 }
 
 /// Gives the back edges of a loop their own copy of the header's exit test, which saves a jump on each iteration.

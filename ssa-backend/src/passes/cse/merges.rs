@@ -105,7 +105,7 @@ impl Settler<'_> {
                     Some(Contents::Merge(earlier)) => self.phis[&(earlier, cell, ty)],
                     None => code.add_copy(proc, pred, pending.access, &[cell.base]),
                 };
-                proc.blocks[pred.block].edges[pred.edge].args.push(input);
+                proc.edge_mut(pred).args.push(input);
             }
         }
         Some(self.phis[&(pending.merge, cell, ty)])

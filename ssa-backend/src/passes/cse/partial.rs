@@ -42,7 +42,7 @@ pub(super) fn complete_partial(proc: &mut Proc, flow: &Flow, numbering: &Numberi
             let phi = proc.add_phi(block, proc.ty(value));
             for ((&pred, args), found) in preds.iter().zip(&operands).zip(found) {
                 let input = found.unwrap_or_else(|| code.add_copy(proc, pred, value, args));
-                proc.blocks[pred.block].edges[pred.edge].args.push(input);
+                proc.edge_mut(pred).args.push(input);
             }
             proc.replace(value, phi);
             changed = true;
@@ -63,10 +63,7 @@ fn is_free(proc: &Proc, value: Value) -> bool {
 fn translate(proc: &Proc, block: Label, pred: Pred, value: Value) -> Option<Args> {
     let on_edge = |&arg: &Value| match proc.insts[arg].block {
         _ if proc.op(arg) == Op::Alias => None,
-        home if home == block => {
-            let index = proc.blocks[block].phis.iter().position(|&phi| phi == arg)?;
-            Some(proc.resolve(proc.blocks[pred.block].edges[pred.edge].args[index]))
-        }
+        home if home == block => proc.input(pred, arg),
         _ => Some(arg),
     };
     proc.insts[value].args.iter().map(on_edge).collect()

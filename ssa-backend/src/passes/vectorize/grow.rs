@@ -108,7 +108,7 @@ impl Plan<'_> {
                 let columns: SmallVec<[usize; 4]> =
                     lanes.iter().filter_map(|lane| phis.iter().position(|phi| phi == lane)).collect();
                 let edges = self.flow.cfg.preds[first.block].iter();
-                let edges = edges.map(|pred| &self.proc.blocks[pred.block].edges[pred.edge]);
+                let edges = edges.map(|&pred| self.proc.edge(pred));
                 edges.map(|edge| columns.iter().map(|&column| edge.args[column]).collect()).collect()
             }
         }
