@@ -9,8 +9,6 @@ pub(crate) struct Usage {
     /// The uses that need the value computed while no exit is taken. A compare that is used as a condition is
     /// repeated there, so that does not count.
     pub computed: Table<Value, u32>,
-    /// Two instructions share an epoch if they are in one block with no write or call between them.
-    pub epoch: Table<Value, u32>,
 }
 
 impl Usage {
@@ -36,17 +34,6 @@ impl Usage {
                 }
             }
         }
-        Usage { all: proc.count_uses(order), in_states, computed, epoch: proc.value_table(0) }
-    }
-
-    pub fn number_epochs(&mut self, proc: &Proc, order: &[Label]) {
-        let mut epoch = 0;
-        for &value in order.iter().flat_map(|&block| &proc.blocks[block].insts) {
-            self.epoch[value] = epoch;
-            let op = proc.op(value);
-            if matches!(op, Op::Call(..)) || op.has_effect() && !matches!(op, Op::Guard(_)) {
-                epoch += 1;
-            }
-        }
+        Usage { all: proc.count_uses(order), in_states, computed }
     }
 }

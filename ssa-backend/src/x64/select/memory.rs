@@ -62,7 +62,7 @@ impl Selector<'_> {
 
     /// The access of `value`, if it is a load that can as well be done by the root.
     pub(super) fn foldable_load(&self, value: Value) -> Option<Mem> {
-        let epoch = &self.schedule.usage.epoch;
+        let epoch = &self.schedule.epoch;
         match self.proc.op(value) {
             Op::Load(mem) if self.has_one_use(value) && epoch[value] == epoch[self.root] => Some(mem),
             _ => None,
