@@ -94,3 +94,18 @@ pub(crate) unsafe extern "C" fn leave(table: &ExitTable, site: usize, saved: *co
     // SAFETY: whoever runs the procedure vouches for its handler, and `values` outlives the call.
     unsafe { (table.handler.function)(table.handler.data, site.exit, values.as_ptr(), values.len()) }
 }
+
+/// [`leave`] for code of the Win64 convention, on any system.
+///
+/// # Safety
+/// As for [`leave`].
+#[cfg(target_arch = "x86_64")]
+pub(crate) unsafe extern "win64" fn leave_win64(
+    table: &ExitTable,
+    site: usize,
+    saved: *const u8,
+    frame: *const u8,
+) -> i64 {
+    // SAFETY: the caller promises it.
+    unsafe { leave(table, site, saved, frame) }
+}

@@ -10,7 +10,7 @@ use super::inst::{Size, cc, register};
 use crate::machine::emit::{Emit, Writer};
 use crate::machine::exits::Routine;
 use crate::machine::frame::{Frame, PROBE_BYTES};
-use crate::runtime::exits::{ExitTable, leave};
+use crate::runtime::exits::{leave, leave_win64};
 use crate::runtime::unwind::FrameStep;
 
 pub fn on_stack(offset: i32) -> MemoryOperand {
@@ -37,13 +37,6 @@ pub fn lay_out(frame: &mut Frame) {
     if frame.needs_alignment || stored > 0 {
         frame.bytes += frame.incoming() % 16;
     }
-}
-
-/// # Safety
-/// As for [`leave`].
-unsafe extern "win64" fn leave_win64(table: &ExitTable, site: usize, saved: *const u8, frame: *const u8) -> i64 {
-    // SAFETY: the caller promises it.
-    unsafe { leave(table, site, saved, frame) }
 }
 
 impl Writer<X64> {
