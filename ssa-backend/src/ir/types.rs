@@ -84,7 +84,8 @@ pub struct Effects {
 
 impl Effects {
     pub const ANY: Effects = Effects { reads: Alias::ALL, writes: Alias::ALL };
-    /// A function of its arguments alone: such calls may be merged or dropped. No other call is.
+    /// A function of its arguments alone: such calls may be merged or dropped. No other call is. It may read memory
+    /// if one argument is a load of the same classes, which then stands for the version of that memory.
     pub const PURE: Effects = Effects { reads: Alias::NONE, writes: Alias::NONE };
 }
 

@@ -17,7 +17,7 @@ pub(crate) use vectorize::pack_floats;
 
 use crate::Proc;
 
-/// Bounds the compile time. The passes settle long before, and the code is correct wherever they stop.
+/// Bounds the compile time. The code is correct wherever the passes stop.
 const MAX_ROUNDS: usize = 24;
 /// Instructions times rounds. A large procedure stops early, since its late rounds change little and cost the most.
 const WORK_LIMIT: usize = 16_000;
@@ -25,8 +25,8 @@ const MIN_ROUNDS: usize = 3;
 const MAX_THREADINGS: usize = 4;
 
 impl Proc {
-    /// Runs the passes to a fixed point. A procedure that does not verify is left as it is, for `Module::add` to
-    /// report.
+    /// Runs the passes until they change nothing, or for a bounded number of rounds. A procedure that does not verify
+    /// is left as it is, for `Module::add` to report.
     pub fn optimize(&mut self) {
         if self.verify().is_err() {
             return;

@@ -12,7 +12,7 @@ pub const REGIONS: usize = 3;
 /// The part of the last region that holds `f32`. The rest holds `f64`.
 pub const SINGLES: Range<usize> = REGIONS * REGION_BYTES - 32..REGIONS * REGION_BYTES;
 
-/// The heap, the heap plus 8, three integers and a float. One more integer is on the stack, behind two unused ones.
+/// The heap, the heap plus 8, two integers, a float, two unused integers, and one that x86-64 passes on the stack.
 pub const PARAMS: [Type; 8] = [Type::I64, Type::I64, Type::I64, Type::I64, Type::F64, Type::I64, Type::I64, Type::I64];
 
 thread_local! {
