@@ -17,6 +17,8 @@ pub enum Error {
     Memory(std::io::Error),
     /// The loaded mapping cannot hold the new code. Nothing was changed.
     NoRoom,
+    /// A patch was asked of a module that is not loaded.
+    NotLoaded,
     /// The disassembler gave no listing; the text says why.
     Listing(String),
     /// There is no code generator for this machine.
@@ -32,6 +34,7 @@ impl fmt::Display for Error {
             Error::Internal(what) => write!(f, "backend fault: {what}"),
             Error::Memory(error) => write!(f, "no executable memory: {error}"),
             Error::NoRoom => f.write_str("the new code does not fit in the loaded module"),
+            Error::NotLoaded => f.write_str("the module is not loaded"),
             Error::Listing(why) => write!(f, "no assembly listing: {why}"),
             Error::UnsupportedTarget => f.write_str("no code generator for this machine"),
         }

@@ -151,6 +151,9 @@ impl Module {
     /// Applies all changes to the loaded module. Code does not move, so suspended frames survive, but no thread may
     /// run in the module meanwhile. After [`Error::Memory`] the module is unloaded.
     pub fn patch(&mut self) -> Result<(), Error> {
+        if !self.is_loaded() {
+            return Err(Error::NotLoaded);
+        }
         self.link()?;
         let fits = |loaded: &mut Loaded| self.bytes.len() <= loaded.memory.capacity();
         let Loaded { registrations, memory } = self.loaded.take_if(fits).ok_or(Error::NoRoom)?;

@@ -56,6 +56,11 @@ fn a_patch_that_does_not_fit_changes_nothing() {
 }
 
 #[test]
+fn only_a_loaded_module_can_be_patched() {
+    assert!(matches!(Module::new().patch(), Err(Error::NotLoaded)));
+}
+
+#[test]
 fn a_call_to_a_missing_procedure_fails_to_load() {
     let mut module = Module::new();
     module.add(&caller_of(5), None).unwrap();
