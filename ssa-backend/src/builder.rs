@@ -1,7 +1,7 @@
 //! Builds SSA without dominance frontiers: the front end keeps its variables in `env`, and every label has one phi
 //! for each entry. Most of those phis are redundant, and dead-code removal takes them out.
 //!
-//! Operands of the wrong type, and an `env` that does not match a label, are faults of the caller and panic.
+//! Operands of the wrong type, vectors, and an `env` that does not match a label are faults of the caller and panic.
 
 use crate::ir::{Args, Edge, Mem, Op};
 use crate::{Access, Alias, BinOp, Cond, Effects, Label, Proc, ProcId, Type, UnOp, Value};
@@ -23,6 +23,11 @@ impl Callee {
     }
 }
 
+/// Not every target can select vectors, so only the backend may make them.
+fn refuse_vectors(types: &[Type]) {
+    assert!(!types.contains(&Type::F32x4), "only the backend makes vectors");
+}
+
 /// Makes one [`Proc`]. Whatever follows a terminator, up to the next [`place`](Self::place), is dropped.
 pub struct Builder {
     /// The front end's variables. It starts out holding the parameters. A jump passes it to the target's phis.
@@ -36,6 +41,7 @@ pub struct Builder {
 
 impl Builder {
     pub fn new(params: &[Type]) -> Self {
+        refuse_vectors(params);
         let mut proc = Proc::default();
         proc.params = params.to_vec();
         let entry = proc.add_block();
@@ -157,6 +163,7 @@ impl Builder {
 
     /// Makes a label with phis of these types.
     pub fn label_with(&mut self, types: &[Type]) -> Label {
+        refuse_vectors(types);
         let label = self.proc.add_block();
         for &ty in types {
             self.proc.add_phi(label, ty);
@@ -212,6 +219,7 @@ impl Builder {
     }
 
     fn emit(&mut self, op: Op, ty: Option<Type>, args: &[Value]) -> Value {
+        refuse_vectors(ty.as_slice());
         let value = self.proc.create(self.current.unwrap_or(Label::ENTRY), op, ty, args);
         assert!(
             self.proc.is_well_typed(&self.proc.insts[value]),

@@ -57,6 +57,20 @@ fn operand_types_are_checked_at_once() {
 }
 
 #[test]
+fn a_front_end_cannot_make_vectors() {
+    let attempts: [fn(&mut Builder); 4] = [
+        |b| *b = Builder::new(&[Type::F32x4]),
+        |b| _ = b.label_with(&[Type::F32x4]),
+        |b| _ = b.load(Access::F32x2, b.stack(), 0, HEAP),
+        |b| _ = b.call(Callee::Near(ProcId(0)), &[], Some(Type::F32x4), Effects::ANY),
+    ];
+    for attempt in attempts {
+        let panic = std::panic::catch_unwind(|| attempt(&mut Builder::new(&[]))).unwrap_err();
+        assert_eq!(panic.downcast_ref(), Some(&"only the backend makes vectors"));
+    }
+}
+
+#[test]
 fn a_very_long_procedure_compiles_on_a_small_stack() {
     const STEPS: i64 = 4000;
     let compile = || {
