@@ -116,3 +116,20 @@ fn forty_variables_rotate_through_spill_slots() {
     });
     check_all(&[proc], &[(&[0], 3), (&[1], 4), (&[79], 2)]);
 }
+
+#[test]
+fn a_chain_of_tests_becomes_a_table_with_the_same_cases() {
+    let proc = build([INT], |b, [x]| {
+        for case in [3, -2, 0, 7, 1, 4] {
+            let (matches, result) = (b.test(Cond::Eq, x, case), b.iconst(100 + case));
+            b.when(matches, |b| b.ret(Some(result)));
+        }
+        b.iconst(-1)
+    });
+    assert_eq!(optimized(proc.clone()).to_string().matches("switch").count(), 1);
+    let cases = [(-2, 98), (0, 100), (1, 101), (3, 103), (4, 104), (7, 107)];
+    for module in variants(&[proc]) {
+        assert_eq!(cases.map(|(x, _)| (x, call(&module, 0, &[x]))), cases);
+        assert_eq!([i64::MIN, -3, -1, 2, 8, i64::MAX].map(|x| call(&module, 0, &[x])), [-1; 6]);
+    }
+}
