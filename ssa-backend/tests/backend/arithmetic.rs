@@ -90,6 +90,23 @@ fn division_by_constants_is_exact_at_the_edges() {
 }
 
 #[test]
+fn a_dividend_may_be_a_shift_whose_count_a_guard_fixes() {
+    let x = i64::MAX - 12345;
+    for (count, divisor) in [67, -10, i64::MAX].into_iter().flat_map(|count| [(count, 2), (count, 7), (count, 8)]) {
+        let shifted = x >> (count & 63);
+        for (shift, divide) in [(Shr, UDiv), (Shr, Div), (Sar, Div)] {
+            let proc = build([INT; 2], |b, [x, by]| {
+                let is_fixed = b.test(Cond::Eq, by, count);
+                b.guard(is_fixed, 0, &[]);
+                let dividend = b.binary(shift, x, by);
+                b.with(divide, dividend, divisor)
+            });
+            check(proc, &[x, count], shifted / divisor);
+        }
+    }
+}
+
+#[test]
 fn a_division_that_would_trap_is_neither_folded_nor_run_early() {
     for (x, y) in [(1, 0), (i64::MIN, -1)] {
         let proc = build([INT], |b, [taken]| {

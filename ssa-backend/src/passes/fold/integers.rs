@@ -102,8 +102,8 @@ impl Folder<'_> {
             Add | Mul | And | Or | Xor => {
                 self.with_int(op, x, eval::binary(op, Type::I64, inner as u64, c as u64)? as i64)
             }
-            Shl | Shr if inner + c > 63 => self.proc.int(0),
-            Shl | Shr | Sar => self.with_int(op, x, (inner + c).min(63)),
+            Shl | Shr if (inner & 63) + c > 63 => self.proc.int(0),
+            Shl | Shr | Sar => self.with_int(op, x, ((inner & 63) + c).min(63)),
             _ => return None,
         })
     }

@@ -1,7 +1,8 @@
 //! Folding: constants, identities and strength reduction, in one walk with definitions before uses.
 //!
-//! A rule sees operands that are already folded, and makes new instructions through [`Folder::make`], which folds
-//! those too. Every rule gives exactly the same bits, apart from the sign and payload of a NaN.
+//! A rule makes new instructions through [`Folder::make`], which folds those too. It has to be right for operands
+//! that are not folded, since [`expand_divisions`] builds on whatever the other passes left. Every rule gives exactly
+//! the same bits, apart from the sign and payload of a NaN.
 
 mod compares;
 mod division;
