@@ -140,6 +140,14 @@ impl Translator<'_> {
         self.state.slots[slot] = Slot::new(Content::Owned(types));
     }
 
+    /// Gives a count to each slot that borrows from this one, whose value is about to change in place.
+    /// Those that borrow from the heap can share the value too, and must be protected as well.
+    pub fn own_borrowers(&mut self, slot: usize) {
+        for borrower in self.state.borrowers(Owner::Slot(slot)) {
+            self.own(borrower);
+        }
+    }
+
     fn holds_null(&mut self, cell: Cell) -> Value {
         let tag = self.load_tag(cell);
         self.tag_is(tag, Types::ALL, Type::Nil.into())

@@ -15,7 +15,8 @@ pub enum Owner {
     Lasting,
     /// This slot, which is `Owned` and holds the very same value.
     Slot(usize),
-    /// Something that any release, and any code out of our sight, may take away.
+    /// Something that any release, and any code out of our sight, may take away. That can be an unknown slot:
+    /// after a merge of different owners, or when a slot has taken over an element's count.
     Heap,
 }
 

@@ -4,7 +4,7 @@ use ssa_backend::{Cond, Effects};
 
 use super::Translator;
 use super::control::Flow;
-use super::state::{Content, Owner, Slot, Val};
+use super::state::{Content, Slot, Val};
 use crate::bytecode::{Check, FIRST_LOCAL, Node, Op, Role};
 use crate::feedback::ExitReason;
 use crate::types::Types;
@@ -87,9 +87,7 @@ impl Translator<'_> {
             }
         }
         self.own(slot);
-        for borrower in self.state.borrowers(Owner::Slot(slot)) {
-            self.own(borrower);
-        }
+        self.own_borrowers(slot);
         // A validated call whose result is a Variant writes the tag as well.
         let keeps_type = role == Role::Mutate && !iterates;
         Some((slot, if keeps_type { types } else { Types::ALL }))

@@ -68,15 +68,16 @@ impl Translator<'_> {
     fn set_character(&mut self, node: &Node, index: Value) -> Lowered {
         (self.predict_one(node, 2)? == Type::String).then_some(())?;
         let character = self.read(node, 2)?;
+        // The engine copies the buffer only if someone else has a count of it.
+        self.protect(Type::String.into());
         let cell = match node.operands[0].place {
             Place::Member(member) if self.unbuilt_member(self.frame().members, member).is_none() => {
-                self.protect(Type::String.into());
                 self.own_member(member)
             }
             _ => {
                 let slot = self.slot_of(node, 0)?;
                 self.own(slot);
-                self.state.borrowers(Owner::Slot(slot)).into_iter().for_each(|borrower| self.own(borrower));
+                self.own_borrowers(slot);
                 self.cells[slot]
             }
         };

@@ -116,7 +116,7 @@ impl Translator<'_> {
                 (self.own_member(member), Owner::Heap)
             }
             (_, Owner::Slot(slot)) if self.is_spent(slot) && self.slot_of(node, 0) == Some(slot) && slot != output => {
-                self.state.borrowers(left.owner).into_iter().for_each(|borrower| self.own(borrower));
+                self.own_borrowers(slot);
                 (self.cells[slot], left.owner)
             }
             _ => return self.produce_text(node, output, &both),
