@@ -2,7 +2,7 @@
 
 use ssa_backend::{Access, Alias, Cond, Effects, UnOp, Value};
 
-use super::super::state::{Boxed, Val};
+use super::super::state::{Boxed, Owner, Val};
 use super::super::{Translator, alias};
 use super::{Lowered, NUMBERS, OBJECT_OR_NIL};
 use crate::bytecode::{Check, Node, Op};
@@ -33,7 +33,8 @@ impl Translator<'_> {
             (Val::Boxed(string), Some(Type::String)) => {
                 let key = (self.b.as_int(string.handle())?, ty);
                 let converted = self.frame().profile.body.converted.get(&key)?.clone();
-                Some(self.constant(&converted, string.owner))
+                // The function keeps this value, whoever keeps the string.
+                Some(self.constant(&converted, Owner::Lasting))
             }
             (_, Some(from)) => {
                 CONVERTIBLE.iter().find(|group| group.has(from) && group.has(ty))?;
