@@ -85,9 +85,16 @@ impl Translator<'_> {
         if is_input || (!quiet && (from_member || !arguments.iter().all(is_fixed))) {
             return None;
         }
-        // What the output holds now would go too early.
-        if !self.is_free(output) && self.state.content(output).types().meets(Types::HOLDING_OBJECTS) {
-            self.narrow(output, Types::TRIVIAL).filter(|()| !self.site().has_failed(ExitReason::Type))?;
+        // What the output holds now would go too early. So would what it borrows, if a constructor drops the owner.
+        let is_borrowed = matches!(self.state.content(output), Content::Held(old) if old.owner() == Owner::Heap);
+        let may_lose_owner =
+            is_borrowed && !(quiet && recipe.constructor.is_none_or(|function| self.all_nodes(function, is_quiet)));
+        if (may_lose_owner || !self.is_free(output)) && self.state.content(output).types().meets(Types::HOLDING_OBJECTS)
+        {
+            if self.site().has_failed(ExitReason::Type) {
+                return None;
+            }
+            self.narrow(output, Types::TRIVIAL)?;
         }
 
         let (zero, script) = (self.int(0), self.symbol(recipe.script, || "script".into()));
