@@ -35,9 +35,19 @@ func in_loop(words: Array, with: String) -> Array:
 	return [words, changed, "ab"[0]]
 
 
+func after_pop(start: String) -> Array:
+	var stack := []
+	stack.append(start + ".")
+	var peeked = stack[0]
+	var top = stack.pop_back()
+	top[0] = "#"
+	return [peeked, top]
+
+
 func _init() -> void:
 	var edges := [["abc", 0, "世界"], ["abc", -1, "x"], ["abc", 3, ""], ["a", 0, ""], ["é", -2, "\U01f600"]]
 	T.probe(in_local, ["abc", 1, "x"], edges)
 	T.probe(in_member, ["abc", 1, "x"], edges)
 	T.probe(in_loop, [["one", "one", "two"], "x"], [[["a", "a"], ""], [[], "yz"]])
+	T.probe(after_pop, ["abc"], [[""]])
 	quit()
