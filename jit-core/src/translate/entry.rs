@@ -119,7 +119,7 @@ impl Translator<'_> {
         if has_instance {
             // Self is a null object while it is being deleted.
             let own = self.slot_value(first + SELF_SLOT);
-            let object = self.guard_types(&own, Type::Object.into()).and_then(Val::inbits_of);
+            let object = self.guard_types(&own, Type::Object.into()).and_then(Val::into_boxed);
             this = object.map(|object| This { object, instance, script });
         }
         let frame = self.frame_mut();
@@ -194,7 +194,7 @@ impl Translator<'_> {
                 values.push(value);
             }
         }
-        let this = signature.this.and_then(|_| values.remove(0).inbits_of()).map(|object| {
+        let this = signature.this.and_then(|_| values.remove(0).into_boxed()).map(|object| {
             let script = self.load_word(parameters[2], self.layout().instance_script, alias::FIXED);
             This { object, instance: parameters[2], script }
         });

@@ -69,7 +69,8 @@ impl Translator<'_> {
         self.state.set(slot, Content::Dead(types.single()));
     }
 
-    /// Spares the values that nothing reads after this instruction a count. It must be past its guards.
+    /// Forgets the borrowed values that nothing reads after this instruction, so that they get no count.
+    /// The instruction must be past its guards.
     fn forget_spent(&mut self) {
         for slot in self.state.borrowers(Owner::Heap) {
             let types = self.state.content(slot).types();

@@ -74,8 +74,13 @@ impl Translator<'_> {
         Cell::new(self.scratch(self.layout().variant_bytes), alias::AREA)
     }
 
+    /// One of the Variants that lie in a row from `base`.
+    pub fn variant_at(&self, base: Value, index: usize) -> Pointer {
+        Pointer { base, offset: index as i32 * self.layout().variant_bytes }
+    }
+
     pub fn member_cell(&self, members: Value, index: usize) -> Cell {
-        Cell::member(Pointer { base: members, offset: index as i32 * self.layout().variant_bytes }, index)
+        Cell::member(self.variant_at(members, index), index)
     }
 
     fn payload_of(&self, cell: Cell) -> Pointer {

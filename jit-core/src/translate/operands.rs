@@ -24,6 +24,10 @@ pub fn worth_guarding(seen: Types) -> Types {
     }
 }
 
+pub fn reads_member(node: &Node) -> bool {
+    node.inputs().any(|index| matches!(node.operands[index].place, Place::Member(_)))
+}
+
 impl Translator<'_> {
     pub fn site(&self) -> &Site {
         &self.frame().profile.feedback.sites[self.frame().node]
@@ -47,6 +51,10 @@ impl Translator<'_> {
     pub fn slot_of(&self, node: &Node, index: usize) -> Option<usize> {
         let Place::Slot(slot) = node.operands[index].place else { return None };
         Some(self.frame().first_slot + slot)
+    }
+
+    pub fn reads_slot(&self, node: &Node, slot: usize) -> bool {
+        node.inputs().any(|index| self.slot_of(node, index) == Some(slot))
     }
 
     pub fn own_member(&self, index: usize) -> Cell {
@@ -209,9 +217,8 @@ impl Translator<'_> {
 
     /// A slot whose memory a callee may fill with its result. `deliver` takes it from there.
     pub fn result_slot(&mut self, node: &Node, output: Option<usize>) -> usize {
-        let is_input = |slot| node.inputs().any(|index| self.slot_of(node, index) == Some(slot));
         match output {
-            Some(slot) if self.is_free(slot) && !is_input(slot) => {
+            Some(slot) if self.is_free(slot) && !self.reads_slot(node, slot) => {
                 self.overwrite(slot, Content::Dead(None));
                 slot
             }

@@ -258,8 +258,8 @@ impl Translator<'_> {
         }
     }
 
-    /// A variable that needed a count in a loop's last iteration is likely to need one in this. Where counts are atomic,
-    /// one call swaps them, and does nothing if the value is the same.
+    /// A variable that needed a count in a loop's last iteration is likely to need one in this. The counts of callables
+    /// and packed arrays are always atomic, so one call swaps them, and does nothing if the value is the same.
     fn reassign(&mut self, slot: usize, value: &Val) -> Option<()> {
         let (Content::Owned(old), Val::Boxed(new)) = (self.state.content(slot), value) else { return None };
         let (frame, ty) = (self.frame(), new.types.single()?);

@@ -84,7 +84,14 @@ impl Val {
         }
     }
 
-    pub fn inbits_of(self) -> Option<Boxed> {
+    pub fn boxed(&self) -> Option<&Boxed> {
+        match self {
+            Self::Plain(_) => None,
+            Self::Boxed(boxed) => Some(boxed),
+        }
+    }
+
+    pub fn into_boxed(self) -> Option<Boxed> {
         match self {
             Self::Plain(_) => None,
             Self::Boxed(boxed) => Some(boxed),

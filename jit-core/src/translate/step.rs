@@ -53,8 +53,8 @@ impl Translator<'_> {
             let went_on = is_at(self, next);
             self.guard(went_on, ExitReason::Error);
         }
-        for index in (0..node.operands.len()).filter(|&index| node.operands[index].role != Role::Read) {
-            if node.operands[index].role != Role::Ignored {
+        for (index, operand) in node.operands.iter().enumerate() {
+            if !matches!(operand.role, Role::Read | Role::Ignored) {
                 self.refine(node, index);
             }
         }
@@ -72,8 +72,7 @@ impl Translator<'_> {
             return None;
         }
         // A loop that ends leaves its variable as it was.
-        let is_input = node.inputs().any(|input| self.slot_of(node, input) == Some(slot));
-        if role == Role::Write && !iterates && !is_input && node.op != Op::Await {
+        if role == Role::Write && !iterates && !self.reads_slot(node, slot) && node.op != Op::Await {
             self.hand_over(slot);
             if !self.state.owns(slot) && (self.unbuilt_in(slot).is_none() || self.is_free(slot)) {
                 // A failed instruction of a release build writes nothing, and the temporary is used as it is.

@@ -218,7 +218,7 @@ impl Translator<'_> {
         if (ty != Type::Array && !Types::PACKED.has(ty)) || !self.arrays_are_current() {
             return None;
         }
-        let array = self.read_as(node, 0, ty.into())?.inbits_of()?;
+        let array = self.read_as(node, 0, ty.into())?.into_boxed()?;
         let index = self.read_int(node, 1)?;
         if node.op == Op::GetKeyed {
             let (buffer, index) = self.locate(&array, index);
@@ -279,9 +279,9 @@ impl Translator<'_> {
 
     /// `value in array`, if that is an `Array`.
     pub(super) fn array_has(&mut self, array: &Val, value: &Val) -> Option<Value> {
-        let array = array.clone().inbits_of().filter(|array| array.types == Type::Array.into())?;
-        self.unbuilt_has(&array, value).or_else(|| {
-            let index = self.find_in_array(&array, value)?;
+        let array = array.boxed().filter(|array| array.types == Type::Array.into())?;
+        self.unbuilt_has(array, value).or_else(|| {
+            let index = self.find_in_array(array, value)?;
             Some(self.test(Cond::Ge, index, 0))
         })
     }
@@ -292,7 +292,7 @@ impl Translator<'_> {
         let is_current = self.arrays_are_current() && self.dictionaries_are_current() && self.is_current("Array::find");
         (is_current && !nests && !self.site().has_failed(ExitReason::Check)).then_some(())?;
         self.guard_accepts(array, self.layout().array_typed, value);
-        let value = value.clone().inbits_of().map_or_else(|| value.clone(), |value| Val::Boxed(self.readable(&value)));
+        let value = self.readable_value(value);
         let arguments = [array.handle(), self.spill(&value)];
         Some(self.call_for_word(
             self.helpers().array_find,

@@ -3,7 +3,6 @@
 use ssa_backend::Cond;
 
 use super::super::control::Flow;
-use super::super::emit::Pointer;
 use super::super::heap::StoreOrder;
 use super::super::memory::Cell;
 use super::super::state::{Content, Val};
@@ -127,7 +126,7 @@ impl Translator<'_> {
         if writing && self.layout().editor {
             self.guard_unshared(table);
         }
-        Cell::new(Pointer { base: table, offset: index as i32 * self.layout().variant_bytes }, alias::STATICS)
+        Cell::new(self.variant_at(table, index as usize), alias::STATICS)
     }
 
     pub(super) fn lower_static(&mut self, node: &Node) -> Lowered {
@@ -135,7 +134,7 @@ impl Translator<'_> {
         let cell = if node.op == Op::GetGlobal {
             let globals = self.symbol(self.layout().globals as usize, || "globals".into());
             let table = self.load_word(globals, 0, alias::OBJECTS);
-            Cell::new(Pointer { base: table, offset: index * self.layout().variant_bytes }, alias::STATICS)
+            Cell::new(self.variant_at(table, index as usize), alias::STATICS)
         } else {
             let script = self.constant_operand(node, 1).filter(|class| class.is_gdscript)?.object();
             self.static_cell(script, index as u32, node.op == Op::SetStatic)

@@ -3,10 +3,9 @@
 use ssa_backend::{Alias, Cond, Effects, Value};
 
 use super::super::control::Flow;
-use super::super::emit::Pointer;
 use super::super::frames::This;
 use super::super::memory::Cell;
-use super::super::operands::worth_guarding;
+use super::super::operands::{reads_member, worth_guarding};
 use super::super::state::{Boxed, Owner, Val};
 use super::super::unbuilt::Kind;
 use super::super::{Translator, alias};
@@ -36,7 +35,7 @@ impl Translator<'_> {
         if targets.is_empty() || !self.callables_are_current() {
             return None;
         }
-        let callable = self.read_as(node, node.operands.len() - 2, Type::Callable.into())?.inbits_of()?;
+        let callable = self.read_as(node, node.operands.len() - 2, Type::Callable.into())?.into_boxed()?;
         if let Some((Kind::Lambda { function }, members)) = self.take_apart(&callable) {
             targets.iter().find(|(receiver, _)| receiver.lambda == function)?;
             return self.call_unbuilt_lambda(node, function, members);
@@ -101,7 +100,7 @@ impl Translator<'_> {
     }
 
     fn call_unbuilt_lambda(&mut self, node: &Node, function: Address, mut captures: Vec<Val>) -> Lowered {
-        let this = captures.pop()?.inbits_of().map(|object| {
+        let this = captures.pop()?.into_boxed().map(|object| {
             self.guard_alive(&object);
             self.scripted(object)
         });
@@ -161,10 +160,7 @@ impl Translator<'_> {
         self.guard(as_expected, ExitReason::Check);
         let seen = profile.feedback.entries.get(&0).filter(|_| !self.site().has_failed(ExitReason::Type));
         let load = |index: usize| {
-            let cell = Cell::new(
-                Pointer { base: captures, offset: index as i32 * self.layout().variant_bytes },
-                alias::OBJECTS,
-            );
+            let cell = Cell::new(self.variant_at(captures, index), alias::OBJECTS);
             let types = seen.map_or(Types::ALL, |seen| worth_guarding(seen[FIRST_LOCAL + index]));
             self.guard_cell(cell, Types::ALL, types);
             self.load_cell(cell, types, Owner::Heap)
@@ -177,7 +173,7 @@ impl Translator<'_> {
         let mut values = self.read_arguments(node, count).filter(|_| node.output().is_none())?;
         values.push(self.read_as(node, count, Type::Signal.into())?);
         // A handler may change the member that an argument comes from, and the next handler sees that.
-        if node.inputs().any(|index| matches!(node.operands[index].place, crate::bytecode::Place::Member(_))) {
+        if reads_member(node) {
             return None;
         }
         self.before_opaque_call();

@@ -52,7 +52,7 @@ impl Translator<'_> {
             _ => self.spill(array),
         };
         let mut parts = vec![first];
-        match values[1].clone().inbits_of().and_then(|lambda| self.take_apart(&lambda)) {
+        match values[1].boxed().and_then(|lambda| self.take_apart(lambda)) {
             Some((kind, members)) => parts.extend(members.into_iter().chain([self.subject_of(&kind)])),
             None => parts.push(values[1].clone()),
         }

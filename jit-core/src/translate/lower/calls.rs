@@ -276,7 +276,7 @@ impl Translator<'_> {
         let method = body.snapshot.methods[node.immediates[1] as usize].as_ref()?;
         let count = node.immediates[0] as usize;
         let object: Option<Boxed> = match node.op {
-            Op::CallBind => Some(self.read_as(node, count, Type::Object.into())?.inbits_of()?),
+            Op::CallBind => Some(self.read_as(node, count, Type::Object.into())?.into_boxed()?),
             _ => None,
         };
         match &object {

@@ -125,7 +125,7 @@ impl Translator<'_> {
             }
             _ => return None,
         };
-        let container = self.guard_types(value, ty.into())?.inbits_of()?;
+        let container = self.guard_types(value, ty.into())?.into_boxed()?;
         let mut fits = self.int(1);
         for (typed, element) in fields {
             let tag = self.load_field(Access::U32, container.handle(), typed + layout.typed_type, alias::TYPING);
@@ -214,11 +214,7 @@ impl Translator<'_> {
             let nothing = self.either(is_nil, is_null);
             keeps = self.either(keeps, nothing);
         }
-        let yield_value = |t: &mut Self, value: Val| {
-            let flow = t.produce_variant(node, value);
-            t.finish(node, flow);
-        };
-        self.fork(keeps, |t| yield_value(t, value), |t| yield_value(t, Val::nil()));
+        self.fork(keeps, |t| t.finish_with(node, value), |t| t.finish_with(node, Val::nil()));
         Some(super::Flow::Done)
     }
 }

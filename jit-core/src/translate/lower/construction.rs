@@ -8,6 +8,7 @@ use ssa_backend::{Alias, Effects};
 
 use super::super::control::Flow;
 use super::super::frames::This;
+use super::super::operands::reads_member;
 use super::super::state::{Boxed, Content, Owner, Slot, Val};
 use super::super::unbuilt::Kind;
 use super::super::{Translator, alias};
@@ -78,11 +79,10 @@ impl Translator<'_> {
             && !self.layout().debugger
             && recipe.initialisers.iter().all(|&function| self.all_nodes(function, is_quiet));
         // Other initialisers could change or free an argument, after its guards.
-        let from_member = node.inputs().any(|index| matches!(node.operands[index].place, Place::Member(_)));
         let is_fixed = |value: &Val| value.plain().is_some() || value.types() == Type::String.into();
-        let is_input = node.inputs().any(|index| self.slot_of(node, index) == Some(output))
-            || arguments.iter().any(|value| value.owner() == Owner::Slot(output));
-        if is_input || (!quiet && (from_member || !arguments.iter().all(is_fixed))) {
+        let is_input =
+            self.reads_slot(node, output) || arguments.iter().any(|value| value.owner() == Owner::Slot(output));
+        if is_input || (!quiet && (reads_member(node) || !arguments.iter().all(is_fixed))) {
             return None;
         }
         // What the output holds now would go too early. So would what it borrows, if a constructor drops the owner.
@@ -120,7 +120,7 @@ impl Translator<'_> {
         self.call(self.helpers().new_object, &arguments, effects);
         self.state.slots[output] = Slot::new(Content::Owned(Type::Object.into()));
         let Some((route, mut call)) = constructor else { return Some(Flow::Next) };
-        let object = self.slot_value(output).inbits_of()?;
+        let object = self.slot_value(output).into_boxed()?;
         let instance = self.load_word(object.object(), self.layout().object_instance, alias::FIXED);
         call.this = Some(This { object, instance, script });
         self.make_call(node, call, route, None)

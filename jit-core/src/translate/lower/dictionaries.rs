@@ -40,10 +40,7 @@ impl Translator<'_> {
     }
 
     fn as_dictionary(&self, value: &Val) -> Option<Boxed> {
-        value
-            .clone()
-            .inbits_of()
-            .filter(|boxed| self.dictionaries_are_current() && boxed.types == Type::Dictionary.into())
+        value.boxed().filter(|boxed| self.dictionaries_are_current() && boxed.types == Type::Dictionary.into()).cloned()
     }
 
     pub(super) fn dictionary_size(&mut self, dictionary: &Boxed) -> Option<Value> {
@@ -98,7 +95,7 @@ impl Translator<'_> {
     /// The address of the key's value, or 0.
     fn find(&mut self, dictionary: &Boxed, key: &Val) -> Value {
         self.guard_accepts(dictionary, self.layout().dictionary_typed_key, key);
-        let key = &key.clone().inbits_of().map_or_else(|| key.clone(), |key| Val::Boxed(self.readable(&key)));
+        let key = &self.readable_value(key);
         let Some(([specialised, ..], [low, high])) = self.specialise(key) else {
             let arguments = [dictionary.handle(), self.spill(key)];
             let effects = Effects { reads: Alias::ALL, writes: Alias::NONE };
@@ -129,7 +126,7 @@ impl Translator<'_> {
 
     /// For an unbuilt dictionary and a constant key: the slot of the key's value, if it has one.
     fn unbuilt_entry(&self, dictionary: &Val, key: &Val) -> Option<Option<usize>> {
-        let (record, key) = (self.unbuilt_of(&dictionary.clone().inbits_of()?)?, self.text_of(key)?);
+        let (record, key) = (self.unbuilt_of(dictionary.boxed()?)?, self.text_of(key)?);
         let Kind::Dictionary { keys } = &record.kind else { return None };
         Some(keys.iter().position(|known| *known == key).map(|index| record.members.start + 2 * index + 1))
     }
@@ -208,15 +205,11 @@ impl Translator<'_> {
                     return Some(self.produce_variant(node, value));
                 }
                 let found = self.find(&self.as_dictionary(dictionary)?, key);
-                let yield_value = |t: &mut Self, value: Val| {
-                    let flow = t.produce_variant(node, value);
-                    t.finish(node, flow);
-                };
                 let from_entry = |t: &mut Self| {
                     let value = t.read_for_output(node, Cell::element(Pointer::to(found)));
-                    yield_value(t, value);
+                    t.finish_with(node, value);
                 };
-                self.fork(found, from_entry, |t| yield_value(t, default.clone()));
+                self.fork(found, from_entry, |t| t.finish_with(node, default.clone()));
                 Some(Flow::Done)
             }
             _ => None,

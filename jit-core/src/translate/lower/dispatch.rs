@@ -146,7 +146,7 @@ impl Translator<'_> {
             Some(this) => this.object.clone(),
             None => {
                 let operand = node.operands.iter().rposition(|operand| operand.place == place && operand.is_input())?;
-                self.read_as(node, operand, Type::Object.into())?.inbits_of()?
+                self.read_as(node, operand, Type::Object.into())?.into_boxed()?
             }
         };
         let all = |test: fn(&Target) -> bool| targets.iter().all(|target| test(target));

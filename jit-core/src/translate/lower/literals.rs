@@ -3,7 +3,6 @@
 use ssa_backend::{Alias, BinOp, Cond, Effects, UnOp, Value};
 
 use super::super::control::Flow;
-use super::super::emit::Pointer;
 use super::super::memory::Cell;
 use super::super::state::{Content, Owner, Val};
 use super::super::unbuilt::Kind;
@@ -70,8 +69,7 @@ impl Translator<'_> {
         let elements = self.call_for_word(self.helpers().new_array, &arguments, effects);
         self.state.set(result, Content::Owned(Type::Array.into()));
         for (index, value) in values.iter().enumerate() {
-            let pointer = Pointer { base: elements, offset: index as i32 * self.layout().variant_bytes };
-            self.fill_cell(Cell::element(pointer), value);
+            self.fill_cell(Cell::element(self.variant_at(elements, index)), value);
         }
         self.deliver(node, result, Some(output));
         Some(Flow::Next)

@@ -64,7 +64,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn lower_length(&mut self, node: &Node, index: usize) -> Lowered {
-        let container = self.read(node, index)?.inbits_of()?;
+        let container = self.read(node, index)?.into_boxed()?;
         let length = self.length_of(&container)?;
         self.produce(node, Val::scalar(Type::Int, length))
     }

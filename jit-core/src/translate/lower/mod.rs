@@ -180,6 +180,12 @@ impl Translator<'_> {
         Flow::Next
     }
 
+    /// As `produce_variant`, on one side of a fork. It ends the block.
+    fn finish_with(&mut self, node: &Node, value: Val) {
+        let flow = self.produce_variant(node, value);
+        self.finish(node, flow);
+    }
+
     fn produce_bool(&mut self, node: &Node, value: ssa_backend::Value) -> Lowered {
         self.produce(node, Val::scalar(Type::Bool, value))
     }

@@ -55,7 +55,7 @@ impl Translator<'_> {
         if !self.strings_are_current() || self.site().has_failed(ExitReason::Check) {
             return None;
         }
-        let string = self.read_as(node, 0, Type::String.into())?.inbits_of()?;
+        let string = self.read_as(node, 0, Type::String.into())?.into_boxed()?;
         let (index, length) = (self.read_int(node, 1)?, self.string_length(&string));
         let index = self.check_index(index, length);
         if node.op == Op::SetKeyed {

@@ -25,7 +25,7 @@ const CHARACTER_BYTES: u64 = 4;
 
 impl Translator<'_> {
     fn pieces_of(&mut self, values: &[Val]) -> Vec<Val> {
-        let pieces = |value: &Val| match value.clone().inbits_of().and_then(|text| self.take_apart(&text)) {
+        let pieces = |value: &Val| match value.boxed().and_then(|text| self.take_apart(text)) {
             Some((_, pieces)) => pieces,
             None => vec![value.clone()],
         };
@@ -52,7 +52,7 @@ impl Translator<'_> {
             self.output_slot(node).flatten().filter(|_| self.strings_are_current() && self.are_current(BODIES))?;
         let constant = self.constant_operand(node, 0).filter(|format| format.ty == Type::String)?;
         let (format, mut address) = (constant.text.clone().filter(|text| !text.contains('\0'))?, constant.bits(0, 8));
-        let mut arguments = match arguments.clone().inbits_of().and_then(|list| self.take_apart(&list)) {
+        let mut arguments = match arguments.boxed().and_then(|list| self.take_apart(list)) {
             Some((Kind::Array { .. }, members)) => members,
             _ => vec![arguments.clone()],
         }
@@ -97,6 +97,10 @@ impl Translator<'_> {
         let fits = self.test(Cond::Ne, buffer, -1);
         self.guard(fits, ExitReason::Check);
         Boxed { words: self.words(&[buffer]), ..string.clone() }
+    }
+
+    pub(super) fn readable_value(&mut self, value: &Val) -> Val {
+        value.boxed().map_or_else(|| value.clone(), |boxed| Val::Boxed(self.readable(boxed)))
     }
 
     pub(super) fn join(&mut self, node: &Node, left: &Boxed, right: &Boxed) -> Lowered {
