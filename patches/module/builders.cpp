@@ -156,7 +156,6 @@ std::array<uint64_t, 4> build_value(size_t p_builder, size_t p_parts, size_t p_v
 		parts.push_back(part);
 	}
 	at<decltype(build_lambda)>(p_builder)(value, parts.ptr(), parts.size());
-	std::destroy(at<Variant>(p_parts), value);
 
 	std::array<uint64_t, 4> words = {};
 	memcpy(words.data(), value->_data._mem, 2 * sizeof(uint64_t));

@@ -113,8 +113,10 @@ class Generator(Writer):
             self.add(owner, f"{start} = {value}:\n{indent(accessor)}")
         elif self.chance(0.4):
             self.add(owner, f"{start}: get = get_{member.name}, set = set_{member.name}")
+            # An untyped getter that fails gives null, which the VM would read as the property's type.
+            returns = annotation.replace(": ", " -> ") if self.style.hazards else ""
             for level in range(min(len(owner.sources), self.rng.randint(1, 2))):
-                self.add(owner, f"{static}func get_{member.name}():\n{getter()}", level)
+                self.add(owner, f"{static}func get_{member.name}(){returns}:\n{getter()}", level)
                 self.add(owner, f"{static}func set_{member.name}(value{annotation}):\n{setter()}", level)
         else:
             self.add(owner, f"{start}:\n" + indent(f"get:\n{getter()}\nset(value):\n{setter()}"))
@@ -253,7 +255,9 @@ class Generator(Writer):
             if self.style.kinds & CREATING:
                 self.add(owner, f"{DESTRUCTOR}\n{self.meddling(owner)}")
         self.add(self.nodes, 'func die():\n\tcall("free")')
-        self.add(self.tags, TAG_CONSTRUCTOR.format(annotation=self.annotation("int")))
+        self.add(
+            self.tags, TAG_CONSTRUCTOR.format(annotation=self.annotation("int"), meddling=self.meddling(self.tags))
+        )
         self.add(self.objects, DYNAMIC.format(meddling=self.meddling(self.objects)))
         steps = STEPS.format(meddling=self.meddling(Class(None, frozenset(), [])))
 

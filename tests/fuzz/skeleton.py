@@ -67,7 +67,9 @@ SUBCLASSES = [("C", "B"), ("D", "A"), ("E", "C"), ("F", "A"), ("G", "D"), ("H", 
 FACTORY = """static func make(number):
 	return [{names}][(number + tick) % {count}].new()"""
 TAG_CONSTRUCTOR = """func _init(start{annotation} = 0):
-	shared = start"""
+	shared = start
+	if T.live:
+{meddling}"""
 SHIFTING_MEMBERS = ['var label = "new"', "var items: Array[int] = [1, 2, 3]", "var pose := Transform2D()"]
 DESTRUCTOR = """func _notification(what):
 	if what == NOTIFICATION_PREDELETE and T.live:

@@ -86,6 +86,9 @@ if {@str}.length() < 20:; >{@str} = {@str} + {str}
 var {!str} = {@str}; {@str}[-1] = {str}; T.note({!str})
 if {@chars}.length() > 1:; >{@chars}[{int} & 1] = {chars}
 {@str}[0] = {@str}
+var {!strs} = [str({int})]; var {!chars} = {!strs}[0]; var {!str} = {!strs}.pop_back(); {!str}[0] = ""; T.note({!chars})
+var {!chars} = {@chars}; T.note({!chars} + "-" + str({int})); T.note({!chars})
+T.note([{$tag}.id, Tag.new({int})])
 var {!fn} = {&fn}; if not T.bus.ticked.is_connected({!fn}):; >T.bus.ticked.connect({!fn}, CONNECT_ONE_SHOT)
 if {late}:; >{@shifter}.set_script(X if {bool} else Y)
 if {rare}:; >{shifter}.set_script(Y)

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::opcode::{Op, describe};
 use super::{Node, Operand, Place, Role};
 use crate::engine::{Abi, Snapshot};
+use crate::types::Type;
 
 const ADDRESS_BITS: u32 = 24;
 
@@ -44,6 +45,7 @@ fn instruction(snapshot: &Snapshot, abi: &Abi, ip: usize) -> Result<(Node, usize
         op,
         opcode,
         validated: format.starts_with('!'),
+        quotes_output: false,
         ip: ip as u32,
         line: lines_before.checked_sub(1).map_or(snapshot.line, |index| snapshot.lines[index].1),
         operands: SmallVec::new(),
@@ -73,6 +75,10 @@ fn instruction(snapshot: &Snapshot, abi: &Abi, ip: usize) -> Result<(Node, usize
         at += 1;
     }
 
+    if abi.layout.debug && !node.validated && matches!(op, Op::Construct | Op::CallSuper) {
+        node.quotes_output = matches!(node.operands[arguments].place, Place::Slot(slot)
+            if matches!(snapshot.first_type(slot), Type::String | Type::Nil));
+    }
     if op == Op::JumpToDefault {
         node.jumps = snapshot.default_arguments.iter().map(|&target| target as usize).collect();
     }

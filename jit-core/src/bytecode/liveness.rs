@@ -51,7 +51,7 @@ fn transfer(node: &Node, line: usize, live: &mut Live) {
         live.values.remove(slot);
         live.tags.set(slot, operand.role == Role::Payload);
     }
-    for (slot, _) in slots().filter(|(_, operand)| operand.is_input()) {
+    for (slot, _) in slots().filter(|(_, operand)| operand.is_input() || node.quotes_output) {
         live.values.insert(slot);
     }
     // These reach self through the instance.

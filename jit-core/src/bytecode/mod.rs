@@ -72,6 +72,8 @@ pub struct Node {
     pub opcode: i32,
     /// Whether the VM takes the operands' static types on trust.
     pub validated: bool,
+    /// Whether the message of its failure can quote a string that an earlier instruction has left in its output.
+    pub quotes_output: bool,
     pub ip: u32,
     pub line: u32,
     pub operands: SmallVec<[Operand; 3]>,
@@ -160,11 +162,6 @@ impl Body {
             nodes,
             snapshot,
         })
-    }
-
-    /// The tag that the VM gives a slot at the start of a call.
-    pub fn first_type(&self, slot: usize) -> Type {
-        self.snapshot.temporaries.iter().find(|&&(temporary, _)| temporary == slot).map_or(Type::Nil, |&(_, ty)| ty)
     }
 
     /// The name of the method, utility or field that a node stands for.

@@ -33,6 +33,13 @@ pub struct Snapshot {
     pub lines: Vec<(u32, u32)>,
 }
 
+impl Snapshot {
+    /// The tag that the VM gives a slot at the start of a call.
+    pub fn first_type(&self, slot: usize) -> Type {
+        self.temporaries.iter().find(|&&(temporary, _)| temporary == slot).map_or(Type::Nil, |&(_, ty)| ty)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Name {
     pub text: String,

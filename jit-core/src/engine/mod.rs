@@ -86,8 +86,8 @@ pub trait Engine: Builtins {
     /// Assigns, and leaves `from` with nothing to release.
     fn move_variant(&self, to: Address, from: Address);
     fn destroy_variant(&self, variant: Address);
-    /// Has a builder make a Variant, in the raw memory just behind its parts, and destroys those. Returns two words of
-    /// the payload and, for an object, the addresses of its instance and its members.
+    /// Has a builder make a Variant, in the raw memory just behind its parts. Returns two words of the payload
+    /// and, for an object, the addresses of its instance and its members.
     fn build_value(&self, builder: Address, parts: Address, variant: Address) -> [u64; 4];
 
     fn call_depth(&self) -> i32;

@@ -36,13 +36,14 @@ impl Runtime {
         let depth = next() as i32;
         let build = |recipe| {
             self.engine.set_call_depth(depth + recipes.len() as i32 - 1);
-            let (holder, parts) = self.build_value(recipe, &mut next);
+            let (variants, parts) = self.build_value(recipe, &mut next);
             built.borrow_mut().push(parts);
-            holder
+            variants
         };
-        let holders: Vec<Address> = unbuilt.iter().map(build).collect();
+        let holders: Vec<Address> = unbuilt.iter().flat_map(build).collect();
         let frames: SmallVec<[(Address, FrameData); 2]> =
             recipes.iter().map(|recipe| self.rebuild(recipe, &mut next)).collect();
+        // Until here, a slot may have been borrowing from a value or from one of its members.
         holders.into_iter().for_each(|holder| self.engine.destroy_variant(holder));
         for (recipe, &(frame, _)) in recipes.iter().zip(&frames) {
             if !recipe.linked {
@@ -106,7 +107,14 @@ impl Runtime {
         self.engine.write_frame(frame, &data);
 
         for (slot, &how) in recipe.slots.iter().enumerate() {
-            self.rebuild_slot(self.slot_address(&data, slot), how, || recipe.body.first_type(slot), next);
+            let variant = self.slot_address(&data, slot);
+            self.rebuild_slot(variant, how, || recipe.body.snapshot.first_type(slot), next);
+            // Machine code writes only the tag of a null, and a validated instruction may read its payload.
+            if !matches!(how, SlotRecipe::Default(_) | SlotRecipe::Plain(_))
+                && self.engine.type_at(variant) == Type::Nil
+            {
+                self.engine.init_variant(variant, Type::Nil);
+            }
         }
         (frame, data)
     }
@@ -146,15 +154,15 @@ impl Runtime {
         }
     }
 
-    /// Returns the Variant that holds the value, and the words that stand for it.
-    fn build_value(&self, recipe: &ValueRecipe, next: &mut impl FnMut() -> u64) -> (Address, [u64; 4]) {
+    /// Returns the Variants that hold the members and the value, and the words that stand for it.
+    fn build_value(&self, recipe: &ValueRecipe, next: &mut impl FnMut() -> u64) -> (Vec<Address>, [u64; 4]) {
         let members = next() as Address;
         let variant = |index: usize| members + index * self.abi.layout.variant_bytes as usize;
         for (index, &how) in recipe.members.iter().enumerate() {
             self.rebuild_slot(variant(index), how, || Type::Nil, next);
         }
-        let holder = variant(recipe.members.len());
-        (holder, self.engine.build_value(recipe.builder, members, holder))
+        let words = self.engine.build_value(recipe.builder, members, variant(recipe.members.len()));
+        ((0..=recipe.members.len()).map(variant).collect(), words)
     }
 
     /// The function that an exit is blamed on, unless it has been deleted.

@@ -45,7 +45,8 @@ impl Runtime {
             let ty = self.engine.type_at(variant);
             if !Types::HOLDING_OBJECTS.has(ty) {
                 self.engine.destroy_variant(variant);
-                self.engine.init_variant(variant, if live.tags.contains(slot) { ty } else { body.first_type(slot) });
+                self.engine
+                    .init_variant(variant, if live.tags.contains(slot) { ty } else { body.snapshot.first_type(slot) });
             }
         }
     }

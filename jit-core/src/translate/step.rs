@@ -4,10 +4,10 @@ use ssa_backend::{Cond, Effects};
 
 use super::Translator;
 use super::control::Flow;
-use super::state::{Content, Slot, Val};
+use super::state::{Boxed, Content, Owner, Slot, Val};
 use crate::bytecode::{Check, FIRST_LOCAL, Node, Op, Role};
 use crate::feedback::ExitReason;
-use crate::types::Types;
+use crate::types::{Type, Types};
 
 impl Translator<'_> {
     pub fn step(&mut self, node: &Node) -> Flow {
@@ -22,6 +22,9 @@ impl Translator<'_> {
         for index in node.inputs() {
             if let Some(slot) = self.slot_of(node, index) {
                 self.expose(slot);
+                if node.validated && node.operands[index].noted.is_some_and(|ty| ty != Type::Nil) {
+                    self.blank_if_null(slot);
+                }
             }
         }
 
@@ -61,6 +64,17 @@ impl Translator<'_> {
         Flow::Next
     }
 
+    /// An untyped getter can give null to an instruction that reads its payload as another type's.
+    fn blank_if_null(&mut self, slot: usize) {
+        let (cell, types) = (self.cells[slot], self.state.content(slot).types());
+        if types.has(Type::Nil) {
+            let tag = self.load_tag(cell);
+            let is_null = self.tag_is(tag, types, Type::Nil.into());
+            let blank = Val::Boxed(Boxed { types: Types::ALL, tag, words: self.words(&[]), owner: Owner::Lasting });
+            self.when(is_null, true, |t| t.store_payload(cell, &blank));
+        }
+    }
+
     /// Readies a slot that the VM is about to change. Returns it with the types that it can have afterwards.
     fn prepare_change(&mut self, node: &Node, index: usize) -> Option<(usize, Types)> {
         let (slot, role) = (self.slot_of(node, index)?, node.operands[index].role);
@@ -72,11 +86,12 @@ impl Translator<'_> {
             return None;
         }
         // A loop that ends leaves its variable as it was.
-        if role == Role::Write && !iterates && !self.reads_slot(node, slot) && node.op != Op::Await {
+        let needs_old_value = iterates || node.op == Op::Await || node.quotes_output || self.reads_slot(node, slot);
+        if role == Role::Write && !needs_old_value {
             self.hand_over(slot);
             if !self.state.owns(slot) && (self.unbuilt_in(slot).is_none() || self.is_free(slot)) {
                 // A failed instruction of a release build writes nothing, and the temporary is used as it is.
-                let ty = self.frame().profile.body.first_type(slot - self.frame().first_slot);
+                let ty = self.frame().profile.body.snapshot.first_type(slot - self.frame().first_slot);
                 let unwritten = if node.op == Op::Cast(Check::Builtin) && ty.lanes().is_some() {
                     self.filler(ty)
                 } else {
