@@ -75,10 +75,6 @@ fn instruction(snapshot: &Snapshot, abi: &Abi, ip: usize) -> Result<(Node, usize
         at += 1;
     }
 
-    if abi.layout.debug && !node.validated && matches!(op, Op::Construct | Op::CallSuper) {
-        node.quotes_output = matches!(node.operands[arguments].place, Place::Slot(slot)
-            if matches!(snapshot.first_type(slot), Type::String | Type::Nil));
-    }
     if op == Op::JumpToDefault {
         node.jumps = snapshot.default_arguments.iter().map(|&target| target as usize).collect();
     }
@@ -90,6 +86,13 @@ fn instruction(snapshot: &Snapshot, abi: &Abi, ip: usize) -> Result<(Node, usize
         for (operand, ty) in node.operands.iter_mut().filter(|operand| operand.is_input()).zip(note.types) {
             operand.noted = ty;
         }
+    }
+    // No other utility can fail without writing its result.
+    let is_seed =
+        op == Op::CallUtility && node.detail.is_some_and(|name| snapshot.noted_names[name as usize] == "seed");
+    if abi.layout.debug && !node.validated && (is_seed || matches!(op, Op::Construct | Op::CallSuper)) {
+        node.quotes_output = matches!(node.operands[arguments].place, Place::Slot(slot)
+            if matches!(snapshot.first_type(slot), Type::String | Type::Nil));
     }
     Ok((node, at))
 }

@@ -97,6 +97,10 @@ impl Translator<'_> {
         self.guard_accepts(dictionary, self.layout().dictionary_typed_key, key);
         let key = &self.readable_value(key);
         let Some(([specialised, ..], [low, high])) = self.specialise(key) else {
+            // Hashing a container that holds itself prints an error.
+            if key.types().meets(Types::of(&[Type::Array, Type::Dictionary])) {
+                self.link_frames();
+            }
             let arguments = [dictionary.handle(), self.spill(key)];
             let effects = Effects { reads: Alias::ALL, writes: Alias::NONE };
             return self.call_for_word(self.helpers().dictionary_find, &arguments, effects);
