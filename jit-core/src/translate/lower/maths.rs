@@ -103,7 +103,10 @@ impl Translator<'_> {
             return None;
         }
         let builtin = self.cx.builtins.builtin(BuiltinQuery::Operator(operator, types[0], types[1]))?;
-        let may_run_script = all.has(Type::Object) || (operator == Operator::Modulo && !all.within(INERT));
+        // A container of `PackedStringArray`s turns the elements of an array into strings.
+        let may_run_script = all.has(Type::Object)
+            || (operator == Operator::Modulo && !all.within(INERT))
+            || (operator == Operator::In && types[0] == Type::Array);
         let reach = if may_run_script { Reach::Opaque } else { Reach::Quiet(alias::SHARING) };
         self.call_engine(
             node,

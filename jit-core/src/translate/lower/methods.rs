@@ -56,7 +56,10 @@ impl Translator<'_> {
                 return inlined;
             }
         }
-        let reach = reach_of_method(ty, name, &builtin, &values[1..]);
+        // A deep slice duplicates resources, which runs their scripts.
+        let copies_deeply = (ty, name) == (Type::Array, "slice")
+            && values.last().is_some_and(|deep| self.b.as_int(deep.parts()[0]) != Some(0));
+        let reach = if copies_deeply { Reach::Opaque } else { reach_of_method(ty, name, &builtin, &values[1..]) };
         if ty == Type::PackedStringArray && !builtin.is_const {
             self.protect(Type::String.into());
         }
@@ -73,6 +76,12 @@ impl Translator<'_> {
 fn reach_of_method(ty: Type, name: &str, builtin: &Builtin, arguments: &[Val]) -> Reach {
     let given = arguments.iter().fold(Types::NONE, |all, argument| all.or(argument.types()));
     match ty {
+        // A typed container converts what it is given, which can call an object's `get_rid` or `_to_string`.
+        Type::Array | Type::Dictionary if given.meets(Types::of(&[Type::Object, Type::Array, Type::Dictionary])) => {
+            Reach::Opaque
+        }
+        // Its units are translated, perhaps by a script.
+        Type::String if name == "humanize_size" => Reach::Opaque,
         // These compare and hash their arguments, but only call the callables among them. A deep copy runs setters.
         Type::Array | Type::Dictionary
             if builtin.is_const && !builtin.parameters.contains(&Type::Callable) && !name.contains("deep") =>
