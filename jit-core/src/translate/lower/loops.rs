@@ -83,7 +83,33 @@ impl Translator<'_> {
         let buffer = self.buffer_of(array);
         let size = self.buffer_size(buffer, alias::SIZE);
         let more = self.b.compare(Cond::Lt, index, size);
+        if node.op == Op::Iterate(Iterable::Typed(Type::Array))
+            && self.unbuilt_of(array).is_none()
+            && self.output_may_run_destructor(node)
+        {
+            return self.advance_over_object(node, more, buffer, index);
+        }
         self.advance(node, more, Some(counter), |t| t.load_element(node, ty, buffer, index))
+    }
+
+    /// As `advance`, where the VM may free the variable's old value before it reads the element. The counter
+    /// moves last, so that the instruction can be run again.
+    fn advance_over_object(&mut self, node: &Node, more: Value, buffer: Value, index: Value) -> Lowered {
+        let (counter, output, variable) = (self.slot_of(node, 0)?, node.output()?, self.output_slot(node)??);
+        let continues = |t: &mut Self| {
+            let element = Cell::element(t.element_pointer(Type::Array, buffer, index));
+            let item = t.read_for_output(node, element);
+            if item.types().single().is_some() && item.types() == t.known(node, output) {
+                t.assign(variable, item);
+            } else {
+                t.copy_from(element, node, item, |t, item| t.write(node, output, item));
+            }
+            t.assign(counter, Val::scalar(Type::Int, index));
+            t.refine(node, output);
+            t.finish(node, Flow::Next);
+        };
+        self.fork(more, continues, |t| t.goto(node.jumps[0]));
+        Some(Flow::Done)
     }
 
     fn iterate_range(&mut self, node: &Node, begins: bool) -> Lowered {

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use ssa_backend::{Alias, BinOp, Builder, Cond, Value};
 
 use super::super::control::Flow;
+use super::super::operands::reads_member;
 use super::super::state::{Boxed, Owner, Val};
 use super::super::{Translator, alias};
 use super::builtins::{Convention, EngineCall, Reach};
@@ -80,6 +81,9 @@ impl Translator<'_> {
             return None;
         }
         let values = self.read_arguments(node, 2)?;
+        if !node.validated && self.output_may_run_destructor(node) && self.has_real_container(&values) {
+            return None;
+        }
         if let Some(flow) = self.lower_string_operator(node, operator, &values) {
             return Some(flow);
         }
@@ -112,6 +116,21 @@ impl Translator<'_> {
             node,
             EngineCall { name: operator.engine_name(), builtin: &builtin, convention: Convention::Flat, reach, values },
         )
+    }
+
+    /// Whether the output is a slot whose old value could be the last reference to an object.
+    pub(super) fn output_may_run_destructor(&self, node: &Node) -> bool {
+        let slot = self.output_slot(node).flatten();
+        slot.is_some_and(|slot| !self.is_free(slot) && self.state.content(slot).types().meets(Types::HOLDING_OBJECTS))
+    }
+
+    /// Whether other code could change the elements of one of the values.
+    fn has_real_container(&self, values: &[Val]) -> bool {
+        let containers = Types::SHARED.without(Type::Object.into());
+        values
+            .iter()
+            .filter_map(Val::boxed)
+            .any(|value| value.types.meets(containers) && self.unbuilt_of(value).is_none())
     }
 
     /// Equality and negation of values that are compared by identity, or with null.
@@ -158,6 +177,13 @@ impl Translator<'_> {
     pub(super) fn lower_constructor(&mut self, node: &Node) -> Lowered {
         let ty = self.cx.abi.type_of(if node.validated { node.detail? } else { node.immediates[1] as u32 })?;
         let arguments = self.read_arguments(node, node.operands.len() - 1)?;
+        // As with an operator, the VM clears the output first. Only these types share their temporaries with objects.
+        if Types::HOLDING_OBJECTS.or(Types::PACKED).has(ty)
+            && self.output_may_run_destructor(node)
+            && (reads_member(node) || self.has_real_container(&arguments))
+        {
+            return None;
+        }
         if let [only] = arguments.as_slice()
             && ty.lanes().is_some()
             && only.plain().is_some()
