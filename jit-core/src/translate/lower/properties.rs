@@ -46,6 +46,11 @@ impl Translator<'_> {
                 return self.produce(node, value);
             }
             &Action::Bound(ty) => {
+                // The value has the object's id without holding the object, and would be taken for its stand-in.
+                if let Some((index, _)) = self.as_unbuilt(object.object_id()) {
+                    self.escape(index);
+                    return None;
+                }
                 let name = self.name_operand(node)?;
                 let words = self.words(&[name, object.object_id()]);
                 let bound = Boxed { types: ty.into(), tag: self.tag(ty), words, owner: Owner::Lasting };
