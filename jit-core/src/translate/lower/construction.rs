@@ -62,7 +62,7 @@ impl Translator<'_> {
     }
 
     /// Whether every instruction of the function passes the test.
-    fn all_nodes(&mut self, function: Address, test: fn(&Node) -> bool) -> bool {
+    pub(super) fn all_nodes(&mut self, function: Address, test: fn(&Node) -> bool) -> bool {
         self.program.profile(function).is_some_and(|profile| profile.body.nodes.iter().all(test))
     }
 

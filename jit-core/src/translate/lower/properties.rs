@@ -8,8 +8,13 @@ use super::super::state::{Boxed, Owner, Val};
 use super::super::{Translator, alias};
 use super::Lowered;
 use super::dispatch::Resolved;
-use crate::bytecode::{Node, Op};
+use crate::bytecode::{Node, Op, Place};
 use crate::engine::Action;
+use crate::types::Types;
+
+fn writes_no_slot(node: &Node) -> bool {
+    !node.operands.iter().any(|operand| operand.is_output() && matches!(operand.place, Place::Slot(_)))
+}
 
 impl Translator<'_> {
     pub(super) fn lower_property(&mut self, node: &Node) -> Lowered {
@@ -34,6 +39,14 @@ impl Translator<'_> {
         let cell = match &resolution.action {
             Action::Unknown | Action::New(_) => return None,
             Action::Function(accessor) => {
+                // The engine keeps a copy of the value until the setter's slots have gone. Here only the member
+                // that it comes from would, and the setter may change that.
+                let is_loose = |value: &Val| {
+                    value.types().meets(Types::HOLDING_OBJECTS) && matches!(node.operands[1].place, Place::Member(_))
+                };
+                if stored.as_ref().is_some_and(is_loose) && !self.all_nodes(*accessor, writes_no_slot) {
+                    return None;
+                }
                 let unlocked = self.int(0);
                 return self.call_function(node, *accessor, this, stored.into_iter().collect(), unlocked);
             }
