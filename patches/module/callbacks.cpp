@@ -120,8 +120,11 @@ public:
 		} else if (const auto *plain = dynamic_cast<const GDScriptLambdaCallable *>(callable().custom)) {
 			use_lambda(plain);
 		} else if (const auto *on_self = dynamic_cast<const GDScriptLambdaSelfCallable *>(callable().custom)) {
-			use_lambda(on_self);
 			self = on_self->get_object();
+			// A freed object has lost its id, and the engine reports that.
+			if (self.is_valid()) {
+				use_lambda(on_self);
+			}
 		}
 	}
 

@@ -195,6 +195,7 @@ static Resolution resolve_name(const GDScriptFunction &p_function, Access p_acce
 	if (const GDScriptFunction *lambda = at<GDScriptFunction>(receiver.lambda)) {
 		if (depend_on(found, lambda->_script) && p_access == Access::Call && p_name == SNAME("call")) {
 			call_function(found, lambda);
+			found.counted = ClassDB::is_parent_class(lambda->_script->get_instance_base_type(), SNAME("RefCounted"));
 		}
 		return found;
 	}

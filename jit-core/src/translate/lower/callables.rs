@@ -142,6 +142,7 @@ impl Translator<'_> {
         if lambda.lambda_on_self {
             let object = self.load_word(custom, layout.self_lambda_object, alias::OBJECTS);
             let id = self.load_word(object, layout.object_id, alias::OBJECTS);
+            self.guard_lambda_self(lambda, id, object);
             let object = self.object_value(id, object, Owner::Heap);
             this = Some(self.scripted(object));
         }
@@ -149,6 +150,21 @@ impl Translator<'_> {
         let captures = self.load_word(custom, offset, alias::OBJECTS);
         let captures = self.load_captures(lambda.lambda, captures, given)?;
         self.call_with_captures(node, lambda.lambda, this, captures)
+    }
+
+    /// A lambda does not keep an uncounted self alive. The engine looks up whatever id it finds in that memory,
+    /// and follows no pointer from there.
+    fn guard_lambda_self(&mut self, lambda: Receiver, id: Value, object: Value) {
+        if self.site().targets.iter().any(|target| target.receiver == lambda && target.resolution.counted) {
+            return;
+        }
+        let running = self.frames[0].this.as_ref().map(|this| this.object.object()).unwrap_or_else(|| self.int(0));
+        let is_other = self.b.compare(Cond::Ne, object, running);
+        self.when(is_other, false, |t| {
+            let effects = Effects { reads: alias::OBJECTS, writes: Alias::NONE };
+            let found = t.call_for_word(t.helpers().find_object, &[id], effects);
+            t.guard(found, ExitReason::Receiver);
+        });
     }
 
     /// The captured values come before the arguments, and fill the function's other parameters.
