@@ -116,7 +116,9 @@ pub fn list_without(folder: &Path, skip: impl Fn(&Path) -> bool) -> Result<Vec<P
         let name = entry.file_name();
         name != ".git" && name != "__pycache__" && !entry.path().strip_prefix(folder).is_ok_and(&skip)
     });
-    for entry in walk {
+    // A link that leads nowhere, such as an editor's lock file, is no file.
+    let dangles = |error: &walkdir::Error| error.depth() > 0 && error.path().is_some_and(|path| !path.exists());
+    for entry in walk.filter(|entry| !entry.as_ref().is_err_and(dangles)) {
         let entry = entry.with_context(|| format!("cannot list {}", folder.display()))?;
         if entry.file_type().is_file() {
             files.push(entry.path().strip_prefix(folder)?.to_owned());

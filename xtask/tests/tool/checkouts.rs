@@ -20,6 +20,17 @@ fn forked() -> Fixture {
     fixture
 }
 
+#[test]
+fn a_link_that_leads_nowhere_stops_no_build() {
+    let fixture = forked();
+    for link in ["fork/core/.#object.h", "project/patches/hooks/.#10-vm.patch"] {
+        std::os::unix::fs::symlink("someone@somewhere.1", fixture.path(link)).unwrap();
+    }
+    let tree = fixture.succeeds("tree --godot-dir fork");
+    let tree = std::path::Path::new(tree.lines().find(|line| line.starts_with('/')).unwrap());
+    assert_eq!(fs::read_to_string(tree.join(VM)).unwrap(), patched_source());
+}
+
 fn patched_source() -> String {
     HOOKED_SOURCE.replace("leave", "hurry")
 }
