@@ -156,6 +156,10 @@ impl Engine for Godot {
         ffi::run_frame(frame, single_step);
     }
 
+    fn fail_unawaited(&self, frame: Address, state: Address) {
+        ffi::fail_unawaited(frame, state);
+    }
+
     fn enter(&self, code: Address, frame: Address, depth: i32) -> bool {
         // SAFETY: the code was compiled with this signature for this frame's function, and the caller keeps it mapped.
         let code: extern "C" fn(Address, i64) -> i64 = unsafe { std::mem::transmute(code) };

@@ -215,6 +215,7 @@ mod bridge {
         fn entry_count(function: usize) -> u64;
 
         fn run_frame(frame: usize, single_step: bool);
+        fn fail_unawaited(frame: usize, state: usize);
         fn link_frame(frame: usize);
         fn destroy_frame(frame: usize);
         fn variant_tag(variant: usize) -> u32;

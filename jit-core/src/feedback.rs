@@ -35,6 +35,8 @@ pub enum ExitReason {
     Invalidated,
     /// An instruction raised an error.
     Error,
+    /// A call that is not awaited gave a coroutine's state, which is an error in a debug build.
+    Unawaited,
     /// The debugger has sent a message.
     Debugger,
     /// Stress mode asked for it.

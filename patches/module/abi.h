@@ -17,6 +17,8 @@ typedef struct GdjitFrame {
 	void *script;
 	void *stack;
 	void *members;
+	// Set each time that the VM adopts the frame.
+	void *constants;
 	// Uninitialised storage for the returned Variant.
 	void *result;
 	// The `CallState` of a resumed coroutine.

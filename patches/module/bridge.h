@@ -39,6 +39,7 @@ void set_frame_entry(size_t p_function, int32_t p_ip, bool p_has_instance, size_
 uint64_t entry_count(size_t p_function);
 
 void run_frame(size_t p_frame, bool p_single_step);
+void fail_unawaited(size_t p_frame, size_t p_state);
 void link_frame(size_t p_frame);
 void destroy_frame(size_t p_frame);
 uint32_t variant_tag(size_t p_variant);

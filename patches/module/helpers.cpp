@@ -122,8 +122,9 @@ static void init(Variant *p_variant, int64_t p_type) {
 	claim_container(p_variant);
 }
 
-static _FORCE_INLINE_ void run(GdjitFrame *p_frame, bool p_single_step) {
+static _FORCE_INLINE_ void run(GdjitFrame *p_frame, bool p_single_step, Variant *p_constants = nullptr) {
 	p_frame->single_step = p_single_step;
+	p_frame->constants = p_constants ? p_constants : static_cast<GDScriptFunction *>(p_frame->function)->_constants_ptr;
 	Callable::CallError error;
 	static_cast<GDScriptFunction *>(p_frame->function)->execute<true>(static_cast<GDScriptInstance *>(p_frame->instance), nullptr, 0, error, static_cast<GDScriptFunction::CallState *>(p_frame->state), p_frame);
 }
@@ -246,6 +247,28 @@ rust::Vec<Fact> helper_addresses() {
 	add_builders(facts);
 	add_callback_helpers(facts);
 	return facts;
+}
+
+// The VM runs the call again, with every operand an object whose methods give that state.
+void fail_unawaited(size_t p_frame, size_t p_state) {
+	struct Echo : Object {
+		Variant answer;
+
+		Variant callp(const StringName &p_method, const Variant **p_args, int p_argcount, Callable::CallError &r_error) override {
+			r_error.error = Callable::CallError::CALL_OK;
+			return answer;
+		}
+	} echo;
+	echo.answer = *at<Variant>(p_state);
+	GdjitFrame &frame = *at<GdjitFrame>(p_frame);
+	const GDScriptFunction &function = *static_cast<GDScriptFunction *>(frame.function);
+	Vector<Variant> operands;
+	operands.resize(function._stack_size + function._constant_count + frame.member_count);
+	operands.fill(&echo);
+	GdjitFrame stand_in = frame;
+	stand_in.stack = stand_in.members = operands.ptrw();
+	run(&stand_in, true, operands.ptrw());
+	frame.ip = stand_in.ip;
 }
 
 void run_frame(size_t p_frame, bool p_single_step) {

@@ -87,6 +87,7 @@ rust::Vec<Fact> layout_facts() {
 	add("instance_members", offsetof(GDScriptInstance, members) + vector_data);
 	add("script_base", offsetof(GDScript, base));
 	add("script_statics", offsetof(GDScript, static_variables) + vector_data);
+	add("function_state_class", address_of(&GDScriptFunctionState::get_gdtype_static()));
 	add("globals", address_of(&language->_global_array));
 
 	static_assert(offsetof(Callable, method) == 0 && offsetof(Callable, custom) == 8);

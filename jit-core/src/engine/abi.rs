@@ -52,7 +52,7 @@ fact_table! {
     /// Filled by `layout.cpp`, which shows what each entry measures.
     Layout {
         bool: debug editor tracks_calls tracks_locals debugger;
-        i64: depth_limit needs_release object_table instance_vtable globals;
+        i64: depth_limit needs_release object_table instance_vtable globals function_state_class;
         i32: real_bytes variant_bytes variant_payload
             buffer_count buffer_capacity buffer_size packed_data array_data array_read_only array_typed
             dictionary_read_only dictionary_size dictionary_typed_key dictionary_typed_value

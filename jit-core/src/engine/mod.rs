@@ -72,6 +72,8 @@ pub trait Engine: Builtins {
     fn write_frame(&self, frame: Address, data: &FrameData);
     /// Runs the frame on the VM, for one instruction, or until it ends or spends its function's budget.
     fn run_frame(&self, frame: Address, single_step: bool);
+    /// Ends a frame with the VM's error for the call at its position, which has given this coroutine's state.
+    fn fail_unawaited(&self, frame: Address, state: Address);
     /// Runs code that was compiled to continue a frame. Returns false if the frame does not suit it.
     fn enter(&self, code: Address, frame: Address, depth: i32) -> bool;
     /// Puts the frame on the engine's call stack.

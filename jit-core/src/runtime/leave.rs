@@ -50,11 +50,8 @@ impl Runtime {
                 self.engine.link_frame(frame);
             }
         }
-        if code.built().exits[exit].reason == ExitReason::Debugger {
-            self.engine.set_call_depth(depth + recipes.len() as i32 - 1);
-            let _paused = pace::running_script();
-            self.engine.poll_debugger();
-        }
+        self.engine.set_call_depth(depth + recipes.len() as i32 - 1);
+        self.act_on_reason(&code.built().exits[exit], &frames[frames.len() - 1]);
         let outworn = self.count_exit(code, exit, &frames[frames.len() - 1].1);
         if let Some(function) = code.function.upgrade().filter(|_| outworn) {
             self.request(&function, code.kind.clone(), code.blind);
@@ -79,6 +76,24 @@ impl Runtime {
         match code.kind {
             EntryKind::Direct(_) => self.abi.tag(self.engine.type_at(frames[0].1.result)),
             _ => 1,
+        }
+    }
+
+    /// Does, in the innermost frame, what machine code has left for.
+    fn act_on_reason(&self, exit: &Exit, (frame, data): &(Address, FrameData)) {
+        match exit.reason {
+            ExitReason::Debugger => {
+                let _paused = pace::running_script();
+                self.engine.poll_debugger();
+            }
+            ExitReason::Unawaited => {
+                let _may_pause = pace::running_script();
+                let body = &exit.frames[exit.frames.len() - 1].body;
+                let call = &body.nodes[exit.node];
+                let state = call.output().and_then(|output| self.address_of(body, data, call.operands[output].place));
+                self.engine.fail_unawaited(*frame, state.expect("the call has a result"));
+            }
+            _ => {}
         }
     }
 

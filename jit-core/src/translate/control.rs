@@ -91,6 +91,7 @@ impl Translator<'_> {
     /// Completes the current instruction, on the way to `target`.
     fn arrive(&mut self, target: usize) {
         let body = self.frame().profile.body.clone();
+        self.check_unawaited_result();
         let current = std::mem::replace(&mut self.frame_mut().resume_at, target);
         self.forget_dead_values(Some(&body.live[target]));
         self.prune(&body.live[target]);

@@ -169,6 +169,7 @@ fn explain_exit(reason: &str) -> String {
         "depth" => "the call stack was near its limit",
         "invalidated" => "a script or a breakpoint changed while the code ran",
         "error" => "the line raised a script error",
+        "unawaited" => "a call without `await` gave a coroutine's state",
         "debugger" => "the debugger sent a message",
         "forced" => "stress mode asked for them",
         unknown => return format!("of `{unknown}`"),

@@ -20,6 +20,7 @@ mod objects;
 mod properties;
 mod strings;
 mod text;
+mod unawaited;
 
 use super::Translator;
 use super::control::Flow;

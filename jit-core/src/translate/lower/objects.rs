@@ -22,7 +22,8 @@ impl Translator<'_> {
     fn is_registered(&mut self, object: &Boxed) -> Value {
         let (layout, id) = (self.layout(), object.object_id());
         let table = self.symbol(layout.object_table as usize, || "objects".into());
-        let table = self.load_word(table, 0, alias::OBJECTS);
+        // The table can move when an object is made, even by a call that changes no other object.
+        let table = self.load_word(table, 0, alias::OBJECTS | alias::RUNTIME);
         let index = self.with_int(BinOp::And, id, (1 << layout.object_slot_bits) - 1);
         let offset = self.with_int(BinOp::Mul, index, layout.object_slot_bytes.into());
         let entry = self.b.binary(BinOp::Add, table, offset);
