@@ -76,7 +76,8 @@ impl Program for Compilation<'_> {
             let is_shunned = state.is_slower && !std::ptr::eq(self.code.function.as_ptr(), &*function);
             let body =
                 function.body.clone().filter(|_| state.refusal.is_none() && !state.has_breakpoint && !is_shunned)?;
-            let mut feedback = state.feedback.clone();
+            drop(state);
+            let mut feedback = function.copy_feedback();
             feedback.representative = self.trusting && feedback.sites.iter().any(|site| site.runs > 0);
             Some(Arc::new(Profile { function: address, body, feedback }))
         };

@@ -12,7 +12,7 @@ use super::{Compiler, Runtime};
 use crate::engine::Address;
 
 /// Decoding so many words of bytecode takes about a tenth of a millisecond.
-const LONG_FUNCTION: usize = 1000;
+pub const LONG_FUNCTION: usize = 1000;
 
 /// The functions that the thread has been asked to decode. Its lock is never held while another is taken.
 #[derive(Default)]

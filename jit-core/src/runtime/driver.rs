@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::function::{Code, Function};
 use super::pace::Work;
+use super::queue::waits_for_frame_end;
 use super::record::NoTime;
 use super::settings::{Mode, SelfTest};
 use super::{Runtime, pace};
@@ -162,7 +163,7 @@ impl Runtime {
         if is_awaited || (is_loop && state.requested.len() >= MAX_AWAITED) {
             state.demand += 1;
             drop(state);
-            if !pace::is_crowded() {
+            if !waits_for_frame_end(function) {
                 self.wake_thread();
             }
             return Decision::Interpret(POLL_INTERVAL);

@@ -17,6 +17,9 @@ use crate::engine::Address;
 use crate::feedback::{ExitReason, Feedback};
 use crate::translate::{EntryKind, Exit, Signature};
 
+/// The sites or operands that are copied with one taking of the lock.
+const PIECE: usize = 256;
+
 pub struct Function {
     pub address: Address,
     pub script: Address,
@@ -103,6 +106,25 @@ impl Function {
             ..FunctionState::default()
         };
         Self { address, script, name, source, line, body: body.ok().map(Arc::new), state: Mutex::new(state) }
+    }
+
+    /// The sites come first, so that one which has run has its operands' types.
+    pub fn copy_feedback(&self) -> Feedback {
+        let sites = self.copy_in_pieces(|feedback| &feedback.sites);
+        let operands = self.copy_in_pieces(|feedback| &feedback.operands);
+        let entries = self.state.lock().feedback.entries.clone();
+        Feedback { operands, sites, entries, representative: false }
+    }
+
+    /// The game's thread may be waiting for the lock, and a long function's lists take milliseconds to copy.
+    fn copy_in_pieces<T: Clone>(&self, list: fn(&Feedback) -> &[T]) -> Vec<T> {
+        let length = list(&self.state.lock().feedback).len();
+        let mut copy = Vec::with_capacity(length);
+        for start in (0..length).step_by(PIECE) {
+            let piece = list(&self.state.lock().feedback)[start..length.min(start + PIECE)].to_vec();
+            copy.extend(piece);
+        }
+        copy
     }
 }
 

@@ -137,6 +137,11 @@ pub fn defer(function: Address) -> i32 {
     })
 }
 
+/// Whether this is the game's thread, in a frame that has not hitched.
+pub fn is_on_time() -> bool {
+    with_frame(|frame| frame.overtime().is_zero())
+}
+
 /// Whether functions are queueing to be recorded.
 pub fn is_crowded() -> bool {
     with_frame(|frame| frame.is_crowded && frame.overtime().is_zero())

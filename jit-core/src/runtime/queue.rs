@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use super::decoding::LONG_FUNCTION;
 use super::function::Function;
 use super::{Compiler, Runtime, pace};
 use crate::translate::EntryKind;
@@ -19,7 +20,7 @@ struct Request {
     function: Arc<Function>,
     kind: EntryKind,
     blind: bool,
-    /// When its function's demand was last reset. One that has queued to be recorded is never dropped.
+    /// When its function's demand was last reset. One that waits for the end of the frame is never dropped.
     since: Option<Instant>,
 }
 
@@ -79,6 +80,12 @@ impl Queue {
     }
 }
 
+/// Whether the thread is left asleep for now, so that the game's thread meets no lock of the compiler's.
+pub fn waits_for_frame_end(function: &Function) -> bool {
+    let is_long = function.body.as_ref().is_some_and(|body| body.snapshot.code.len() > LONG_FUNCTION);
+    pace::is_crowded() || (is_long && pace::is_on_time())
+}
+
 impl Runtime {
     pub(super) fn wake_thread(&self) {
         let state = self.queue.state.lock();
@@ -108,10 +115,9 @@ impl Runtime {
             return;
         }
         if has_thread {
-            let since = (!pace::is_crowded()).then(Instant::now);
+            let since = (!waits_for_frame_end(function)).then(Instant::now);
             queue.requests.push(Request { function: function.clone(), kind, blind, since });
             drop(queue);
-            // A crowd's requests wait for the end of the frame, so that the game's thread meets no lock of the compiler's.
             if since.is_some() {
                 self.queue.changed.notify_all();
             }
