@@ -10,7 +10,7 @@ use super::Lowered;
 use super::dispatch::Resolved;
 use crate::bytecode::{Node, Op, Place};
 use crate::engine::Action;
-use crate::types::Types;
+use crate::types::{Type, Types};
 
 fn writes_no_slot(node: &Node) -> bool {
     !node.operands.iter().any(|operand| operand.is_output() && matches!(operand.place, Place::Slot(_)))
@@ -45,6 +45,11 @@ impl Translator<'_> {
                     value.types().meets(Types::HOLDING_OBJECTS) && matches!(node.operands[1].place, Place::Member(_))
                 };
                 if stored.as_ref().is_some_and(is_loose) && !self.all_nodes(*accessor, writes_no_slot) {
+                    return None;
+                }
+                // That copy also shows in an object's count.
+                let is_object = |value: &Val| value.types().has(Type::Object);
+                if self.cx.assumptions.counts_observed && stored.as_ref().is_some_and(is_object) {
                     return None;
                 }
                 let unlocked = self.int(0);
