@@ -1,86 +1,22 @@
 """The editor's side of Godot's remote debugger protocol, for an engine that it starts on a throw-away project."""
 
 import contextlib
-import io
-import json
-import os
 import socket
 import struct
 import subprocess
 import tempfile
-import textwrap
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from support import CONFORMANCE, WITHHELD, Files, Run
+from support import Files, Launch, Run
+from variants import Packet, encode
 
 # Only a hang takes this long.
 TIMEOUT_SECONDS = 30
-# The ids of objects differ from run to run.
-OBJECT = "<object>"
-
-NIL, BOOL, INT, FLOAT, STRING = range(5)
-STRING_NAME, OBJECT_ID, DICTIONARY, ARRAY, PACKED_INT32_ARRAY, PACKED_STRING_ARRAY = 21, 24, 27, 28, 30, 34
-# The lanes of Vector2, Vector2i, Vector3, Vector3i, Transform3D and Color.
-LANES = {5: "2f", 6: "2i", 9: "3f", 10: "3i", 18: "12f", 20: "4f"}
-WIDE = 1 << 16
+# The scope of a frame's local variables.
 LOCAL = 0
-
-
-def encode(value: bool | int | str | list) -> bytes:
-    match value:
-        case bool():
-            return struct.pack("<II", BOOL, value)
-        case int():
-            return struct.pack("<Iq", INT | WIDE, value)
-        case str():
-            text = value.encode()
-            return struct.pack("<II", STRING, len(text)) + text + bytes(-len(text) % 4)
-    return struct.pack("<II", ARRAY, len(value)) + b"".join(map(encode, value))
-
-
-class Packet(io.BytesIO):
-    """Decodes the types of Variant that the tests meet."""
-
-    def lanes(self, layout: str) -> tuple:
-        return struct.unpack(f"<{layout}", self.read(struct.calcsize(f"<{layout}")))
-
-    def number(self, layout: str = "I"):
-        return self.lanes(layout)[0]
-
-    def text(self) -> str:
-        size = self.number()
-        return self.read(size + -size % 4)[:size].decode().rstrip("\0")
-
-    def container_size(self, *element_kinds: int) -> int:
-        """A typed container first names each type: a builtin one by its number, a class by its name."""
-        for kind in filter(None, element_kinds):
-            self.number() if kind == 1 else self.text()
-        return self.number() & 0x7FFFFFFF
-
-    def variant(self):
-        header = self.number()
-        kind, flags = header & 0xFF, header >> 16
-        if kind in LANES:
-            return self.lanes(LANES[kind])
-        readers = {
-            NIL: lambda: None,
-            BOOL: lambda: bool(self.number()),
-            INT: lambda: self.number("q" if flags else "i"),
-            FLOAT: lambda: self.number("d" if flags else "f"),
-            STRING: self.text,
-            STRING_NAME: self.text,
-            OBJECT_ID: lambda: OBJECT if self.number("Q") else None,
-            DICTIONARY: lambda: {
-                self.variant(): self.variant() for _ in range(self.container_size(flags & 3, flags >> 2))
-            },
-            ARRAY: lambda: [self.variant() for _ in range(self.container_size(flags))],
-            PACKED_INT32_ARRAY: lambda: [self.number("i") for _ in range(self.number())],
-            PACKED_STRING_ARRAY: lambda: [self.text() for _ in range(self.number())],
-        }
-        return readers[kind]()
 
 
 class Frame(NamedTuple):
@@ -220,34 +156,17 @@ class Editor:
 
 def debug(files: Files, mode: str, session: Callable[[Editor], None], *flags: str, **switches: str) -> tuple[Run, list]:
     """Runs `main.gd` under `session`, which leaves the engine stopped. Returns the run and the editor's transcript."""
-    with tempfile.TemporaryDirectory() as temporary, socket.create_server(("127.0.0.1", 0)) as server:
-        project, report, output, errors = (Path(temporary, name) for name in ("project", "report", "output", "errors"))
-        standard = {name: (CONFORMANCE / name).read_text() for name in ("project.godot", "support.gd")}
-        # Without this, a project that no editor has opened prints an error.
-        standard[".godot/global_script_class_cache.cfg"] = "list=[]\n"
-        for name, content in (standard | files).items():
-            (project / name).parent.mkdir(parents=True, exist_ok=True)
-            (project / name).write_text(textwrap.dedent(content))
-
-        # Without a compiler thread, the call at which a function becomes native does not depend on timing.
-        switches = {"report": str(report), "thread": "0"} | switches
-        environment = {name: value for name, value in os.environ.items() if not name.startswith(WITHHELD)}
-        environment |= {f"GDSCRIPT_JIT_{name.upper()}": value for name, value in switches.items()}
+    with tempfile.TemporaryDirectory() as root, socket.create_server(("127.0.0.1", 0)) as server:
+        address = "tcp://{}:{}".format(*server.getsockname())
+        launch = Launch(root, files, mode, flags=[*flags, "--remote-debug", address], **switches)
+        output, errors = Path(root, "output"), Path(root, "errors")
         with output.open("wb") as stdout, errors.open("wb") as stderr:
-            engine = subprocess.Popen(
-                [Path(os.environ["GODOT_BIN"]).resolve(), "--headless", "--no-header", "--path", project]
-                + ["-s", "main.gd", "--fixed-fps", "60", "--quit-after", "5000", *flags]
-                + ["--remote-debug", "tcp://{}:{}".format(*server.getsockname())],
-                cwd=temporary,
-                env=environment | {"GDSCRIPT_JIT": mode, "XDG_DATA_HOME": temporary},
-                stdout=stdout,
-                stderr=stderr,
-            )
+            engine = subprocess.Popen(**launch.arguments, stdout=stdout, stderr=stderr)
         try:
             server.settimeout(TIMEOUT_SECONDS)
             with server.accept()[0] as connection:
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-                editor = Editor(connection, project)
+                editor = Editor(connection, launch.project)
                 session(editor)
                 editor.finish()
             engine.wait(TIMEOUT_SECONDS)
@@ -258,5 +177,4 @@ def debug(files: Files, mode: str, session: Callable[[Editor], None], *flags: st
             engine.kill()
             engine.wait()
         texts = (path.read_text(errors="replace") for path in (output, errors))
-        run = Run(engine.returncode, *texts, json.loads(report.read_bytes()) if report.is_file() else None)
-    return run, editor.transcript
+        return launch.result(engine.returncode, *texts), editor.transcript

@@ -70,18 +70,24 @@ def main_script(source: str) -> str:
     return f"extends SceneTree\n{textwrap.dedent(source)}{DRIVER}"
 
 
-def run(
-    files: Files,
-    mode: str = "on",
-    *,
-    settings: str = "",
-    folder: str = "project",
-    flags: Sequence[str] = (),
-    **switches: str,
-) -> Run:
-    """Runs `main.gd`. `settings` goes into `project.godot`, and `dump="f"` sets `GDSCRIPT_JIT_DUMP`."""
-    with tempfile.TemporaryDirectory() as temporary:
-        project = Path(temporary, folder)
+class Launch:
+    """Writes a project under `root`, and prepares a process that runs its `main.gd`.
+
+    `settings` goes into `project.godot`, and `dump="f"` sets `GDSCRIPT_JIT_DUMP`.
+    """
+
+    def __init__(
+        self,
+        root: str,
+        files: Files,
+        mode: str,
+        *,
+        settings: str = "",
+        folder: str = "project",
+        flags: Sequence[str] = (),
+        **switches: str,
+    ):
+        self.project = Path(root, folder)
         standard = {
             "project.godot": (CONFORMANCE / "project.godot").read_text() + settings,
             "support.gd": (CONFORMANCE / "support.gd").read_text(),
@@ -89,32 +95,39 @@ def run(
             ".godot/global_script_class_cache.cfg": "list=[]\n",
         }
         for name, content in (standard | files).items():
-            (project / name).parent.mkdir(parents=True, exist_ok=True)
-            (project / name).write_bytes(textwrap.dedent(content).encode() if isinstance(content, str) else content)
+            path = self.project / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(textwrap.dedent(content).encode() if isinstance(content, str) else content)
 
         # Without a compiler thread, the call at which a function becomes native does not depend on timing.
-        switches = {"report": str(Path(temporary, "report.json")), "thread": "0"} | switches
+        switches = {"report": str(Path(root, "report.json")), "thread": "0"} | switches
+        self.report = Path(root, switches["report"])
         environment = {name: value for name, value in os.environ.items() if not name.startswith(WITHHELD)}
         environment |= {f"GDSCRIPT_JIT_{name.upper()}": value for name, value in switches.items()}
+        environment |= {"GDSCRIPT_JIT": mode, "XDG_DATA_HOME": root}
+        command = [Path(os.environ["GODOT_BIN"]).resolve(), "--headless", "--no-header", "--path", self.project]
+        # The frame limit ends a run whose script has failed before `quit`.
+        command += ["-s", "main.gd", "--fixed-fps", "60", "--quit-after", "5000", *flags]
+        # For `subprocess`.
+        self.arguments = {"args": command, "cwd": root, "env": environment}
+
+    def result(self, status: int, output: str, errors: str) -> Run:
+        # Scripts made at run time are named after their object's id.
+        output, errors = (re.sub(r"gdscript://-?\d+", "gdscript://", text) for text in (output, errors))
+        return Run(status, output, errors, json.loads(self.report.read_bytes()) if self.report.is_file() else None)
+
+
+def run(files: Files, mode: str = "on", **options) -> Run:
+    """Runs `main.gd` to its end. The options are those of `Launch`."""
+    with tempfile.TemporaryDirectory() as root:
+        launch = Launch(root, files, mode, **options)
         process = subprocess.run(
-            # The frame limit ends a run whose script has failed before `quit`.
-            [Path(os.environ["GODOT_BIN"]).resolve(), "--headless", "--no-header", "--path", project, "-s", "main.gd"]
-            + ["--fixed-fps", "60", "--quit-after", "5000", *flags],
-            cwd=temporary,
-            env=environment | {"GDSCRIPT_JIT": mode, "XDG_DATA_HOME": temporary},
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=TIMEOUT_SECONDS,
+            **launch.arguments, capture_output=True, encoding="utf-8", errors="replace", timeout=TIMEOUT_SECONDS
         )
-        path = Path(temporary, switches["report"])
-        report = json.loads(path.read_bytes()) if path.is_file() else None
-    # Scripts made at run time are named after their object's id.
-    output, errors = (re.sub(r"gdscript://-?\d+", "gdscript://", text) for text in (process.stdout, process.stderr))
-    return Run(process.returncode, output, errors, report)
+        return launch.result(process.returncode, process.stdout, process.stderr)
 
 
-def run_source(source: str, mode: str = "on", **options: str) -> Run:
+def run_source(source: str, mode: str = "on", **options) -> Run:
     return run({"main.gd": main_script(source)}, mode, **options)
 
 

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from mmap import PAGESIZE
 
 import ir
-from editor import OBJECT, Editor, Stop, debug
+from editor import Editor, Stop, debug
 from support import BULK, DEBUG, Files, Run, main_script
+from variants import OBJECT
 
 CALLEES = {"inlined": "", "direct": BULK}
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import support
 from intrinsics import values
 from intrinsics.values import INT32_MIN, INT_MIN, Value
+from variants import encode
 
 SUPPORT = Path(__file__).parent / "intrinsics"
 SEED = int(os.environ.get("INTRINSICS_SEED", "1"))
@@ -170,13 +171,13 @@ class Job(NamedTuple):
 
 
 def encode_cases(cases: list[Case]) -> bytes:
-    return values.encode_array([values.encode_array([value.encoded for value in case]) for case in cases])
+    return encode([[value.encoded for value in case] for case in cases])
 
 
 def make_project(debug: bool) -> tuple[support.Files, list[Job]]:
     """Cases that may leave get functions of their own, since leaving gets a site recompiled as a step."""
     pools = {name: values.pool(name, random.Random(f"{SEED} {name}")) for name in values.SHAPES}
-    jobs, sources, encoded = [], [], []
+    jobs, sources, records = [], [], []
     for number, row in enumerate(read_rows(debug)):
         native, leaving = make_cases(row, pools, debug)
         warm_up = encode_cases(native)
@@ -186,9 +187,9 @@ def make_project(debug: bool) -> tuple[support.Files, list[Job]]:
                 name = f"{typing}_{number}{suffix}"
                 jobs.append(Job(name, row, cases, cases is leaving))
                 sources.append(row.source(name, typing == "typed"))
-                encoded.append(values.encode_array([values.encode_string(name), warm_up, data]))
+                records.append([name, warm_up, data])
     driver = (SUPPORT / "driver.gd").read_bytes()
-    return {"main.gd": driver, "rows.gd": "\n".join(sources), "jobs.bin": values.encode_array(encoded)}, jobs
+    return {"main.gd": driver, "rows.gd": "\n".join(sources), "jobs.bin": encode(records)}, jobs
 
 
 def results_of(run: support.Run) -> list[bytes]:

@@ -6,6 +6,8 @@ import random
 import struct
 from typing import NamedTuple
 
+from variants import WIDE
+
 # The `struct` code of the engine's `real_t`.
 REAL = {"single": "f", "double": "d"}[os.environ.get("GODOT_PRECISION", "single")]
 INT_MIN = -(2**63)
@@ -35,9 +37,6 @@ SHAPES = {
     "Color": (20, "f", 4),
 }
 TYPES_BY_TAG = {tag: name for name, (tag, _, _) in SHAPES.items()}
-STRING_TAG = 4
-ARRAY_TAG = 28
-WIDE_FLAG = 1 << 16
 
 # The lanes that are one in a type's default value.
 DEFAULT_ONES = {
@@ -71,16 +70,8 @@ class Value(NamedTuple):
 def make(type_name: str, lanes) -> Value:
     tag, code, count = SHAPES[type_name]
     payload = struct.pack(f"<{count}{code}", *lanes)
-    header = struct.pack("<I", tag | (WIDE_FLAG if code in "qd" else 0))
+    header = struct.pack("<I", tag | (WIDE if code in "qd" else 0))
     return Value(type_name, struct.unpack(f"<{count}{code}", payload), header + payload)
-
-
-def encode_array(items: list[bytes]) -> bytes:
-    return struct.pack("<II", ARRAY_TAG, len(items)) + b"".join(items)
-
-
-def encode_string(text: str) -> bytes:
-    return struct.pack("<II", STRING_TAG, len(text)) + text.encode() + bytes(-len(text) % 4)
 
 
 def decode_array(data: bytes) -> list[str]:
@@ -90,7 +81,7 @@ def decode_array(data: bytes) -> list[str]:
         (header,) = struct.unpack_from("<I", data, offset)
         type_name = TYPES_BY_TAG[header & 0xFF]
         _, code, count = SHAPES[type_name]
-        if not header & WIDE_FLAG:
+        if not header & WIDE:
             code = {"q": "i", "d": "f"}.get(code, code)
         layout = f"<{count}{code}"
         elements.append(f"{type_name}{list(struct.unpack_from(layout, data, offset + 4))}")
