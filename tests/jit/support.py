@@ -35,6 +35,18 @@ func _initialize():
 # Lines for the body of a function with a parameter `x`. They never run, but make it too large to inline.
 BULK = "    for i in 0:\n" + "        x += 1\n" * 130
 
+# A source whose `hot` gets compiled in every native mode.
+HOT = """
+    func hot(x): return x * 2 + 1
+
+    func main():
+        var sum := 0
+        for i in 1000:
+            sum += hot.callv([i])
+        print(sum)
+"""
+HOT_OUTPUT = "1000000\nfinished\n"
+
 Files = dict[str, str | bytes]
 
 

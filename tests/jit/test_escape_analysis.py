@@ -1,8 +1,8 @@
-"""Values that stay inside one procedure are never built, and calls that build one skip the VM."""
+"""Values that stay inside one procedure are never built."""
 
 import unittest
 
-from test_ir import CALL, MEMORY, at_most, check, has, lacks, summing
+from ir_checks import CALL, MEMORY, at_most, check, has, lacks, summing
 
 
 class UnbuiltTest(unittest.TestCase):
@@ -71,17 +71,26 @@ static func ordered(a, b):
         """
         check(source, "8", lacks(MEMORY, "loop"), has("call @build_object"))
 
-
-class DirectCallTest(unittest.TestCase):
-    def test_new_inlines_init(self):
+    def test_objects_that_stay_in_one_function_live_in_registers(self):
         source = """
-            class Unit extends Resource:
-                var health := 0
-                func _init(level: int): health = level * 7919
-            func f(n): return Unit.new(n)
-        """
-        check(source, "3", has("call @new_object"), has(r"mul\.i64 \S+, 7919"))
+            class Point:
+                var x = 0.0
+                var y = 0.0
+                func _init(x, y = 1.0):
+                    self.x = x
+                    self.y = y
+                func add(other: Point) -> Point:
+                    x += other.x
+                    y += other.y
+                    return self
 
-    def test_the_callable_of_a_method_is_inlined(self):
-        source = "func scale(x): return x * 7919\nfunc f(callable, n): return callable.call(n)\n"
-        check(source, "scale, 3", has(r"mul\.i64 \S+, 7919"))
+            func f(n: int):
+                var total := Point.new(0.0)
+                for i in n:
+                    var point = Point.new(i * 0.5).add(total)
+                    if i & 1: point.x = -point.x
+                    total.x += point.x
+                    total.y = point.y
+                return total.x + total.y
+        """
+        check(source, "8", lacks(MEMORY, "loop"), lacks(CALL))

@@ -1,7 +1,8 @@
-"""Machine code shows up by name in assembly dumps and in crash backtraces."""
+"""Machine code shows up by name in assembly dumps, the perf map and crash backtraces."""
 
 import re
 import unittest
+from pathlib import Path
 from unittest import mock
 
 from support import BULK, DEBUG, run_source
@@ -25,6 +26,23 @@ class AssemblyTest(unittest.TestCase):
             run = run_source(HOT, asm="scaled")
         self.assertRegex(run.output, r"assembly scaled .*\n.*no-such-program.*\nend\n\[12332655\]")
         run.assert_native("scaled")
+
+
+class PerfMapTest(unittest.TestCase):
+    def test_a_name_stays_one_line_of_plain_text_in_the_perf_map(self):
+        source = """
+            func main():
+                var script := GDScript.new()
+                script.source_code = "static func größe(x): return x"
+                script.resource_path = "res://a\\n0 0 $(b)\\t%s.gd"
+                script.reload()
+                range(1000).map(script.größe)
+                print(OS.get_process_id())
+        """
+        path = Path(f"/tmp/perf-{run_source(source, perf_map='1').output.split()[0]}.map")
+        self.addCleanup(path.unlink)
+        name = re.escape("res://a 0 0 $(b) %s.gd:1 größe (engine call)")
+        self.assertRegex(path.read_text(encoding="utf-8"), rf"\A[0-9a-f]+ [0-9a-f]+ {name}\n\Z")
 
 
 @unittest.skipUnless(DEBUG, "a release build has no crash handler")

@@ -1,110 +1,30 @@
 """Source in, IR out. The tests state properties of the optimised IR, so tuning the backend leaves them alone."""
 
 import re
-import textwrap
 import unittest
-from collections.abc import Callable
 
 import ir
-import support
+from ir_checks import (
+    CALL,
+    COUNTING,
+    MEMORY,
+    all_alike,
+    all_different,
+    at_most,
+    check,
+    counts,
+    has,
+    lacks,
+    like,
+    summing,
+)
 
-Property = Callable[[ir.Procedure], None]
-
-CALL = r"(?:tail_)?call"
-MEMORY = r"load|store|atomic|fence|call"
-COUNTING = r"atomic|call\S* @(?:retain|release)"
 INT_TAG = 2
-
-CLASSES = """
-class Base:
-    var health := 3
-    var speed := 0.5
-    var label := "base"
-    var doubled: int:
-        get: return health * 7919
-    static var population := 5
-    const LIMIT = 11
-    func scaled(by: int = 7919) -> int: return health * by
-    static func triple(x: int) -> int: return x * 7919
-
-class Derived extends Base:
-    func scaled(by: int = 7919) -> int: return super(by) + 1
-"""
-
-
-def compile_f(source: str, arguments: str, entry: str = "engine call") -> ir.Procedure:
-    driver = f"func main():\n    var arguments = [{arguments}]\n    for i in 1000: f.callv(arguments)\n"
-    run = support.run_source(textwrap.dedent(source) + CLASSES + driver, dump="f")
-    run.assert_finished()
-    assert not run.errors, run.errors
-    run.assert_native("f")
-    stepped = [entry for entry in run.report["functions"] if entry["stepped"] and entry["name"] != "main"]
-    assert not stepped, f"the VM runs some instructions: {stepped}"
-    assert not run.entry("f")["exits"], f"native code was left: {run.entry('f')}"
-    return ir.versions(run.output, entry)[-1]
-
-
-def check(source: str, arguments: str, *properties: Property, entry: str = "engine call"):
-    """Makes the source's `f` hot. It must run natively with no step and no exit, and its IR have the properties."""
-    procedure = compile_f(source, arguments, entry)
-    for holds in properties:
-        try:
-            holds(procedure)
-        except AssertionError as error:
-            raise AssertionError(f"{error}\n\n{procedure.text}") from None
-
-
-def counts(part: str, pattern: str, allowed: range) -> Property:
-    def holds(procedure: ir.Procedure):
-        found = getattr(procedure, part).matching(pattern)
-        assert len(found) in allowed, f"the {part} code has {len(found)} of /{pattern}/: {found}"
-
-    return holds
-
-
-def has(pattern: str, part: str = "hot") -> Property:
-    return counts(part, pattern, range(1, 1 << 30))
-
-
-def at_most(count: int, pattern: str, part: str = "hot") -> Property:
-    return counts(part, pattern, range(count + 1))
-
-
-def lacks(pattern: str, part: str = "hot") -> Property:
-    return at_most(0, pattern, part)
-
-
-def all_alike(count: int, pattern: str) -> Property:
-    def holds(procedure: ir.Procedure):
-        found = procedure.hot.matching(pattern)
-        assert len(found) == count and len(set(found)) == 1, f"expected {count} alike of /{pattern}/: {found}"
-
-    return holds
-
-
-def all_different(pattern: str) -> Property:
-    def holds(procedure: ir.Procedure):
-        found = procedure.hot.matching(pattern)
-        assert found and len(set(found)) == len(found), f"expected no repeat of /{pattern}/: {found}"
-
-    return holds
-
-
-def like(source: str, arguments: str, measure: Callable[[ir.Procedure], object]) -> Property:
-    def holds(procedure: ir.Procedure):
-        found, expected = measure(procedure), measure(compile_f(source, arguments))
-        assert found == expected, f"{found} is not {expected}"
-
-    return holds
 
 
 def check_untyped(typed: str, arguments: str):
     untyped = re.sub(r"(?:: | -> )(?:int|float|[A-Z]\w+(?:\[\w+\])?)\b", "", typed).replace(":=", "=")
     check(untyped, arguments, like(typed, arguments, lambda procedure: procedure.loop.operations()))
-
-
-def summing(parameters: str, term: str, over: str = "8") -> str:
-    return f"func f({parameters}):\n    var sum := 0\n    for i in {over}:\n        sum += {term}\n    return sum\n"
 
 
 class LazyVariantTest(unittest.TestCase):
@@ -229,33 +149,6 @@ class UntypedTest(unittest.TestCase):
         check_untyped(summing("a: PackedInt32Array", "a[i]", "a.size()"), "PackedInt32Array(range(8))")
 
 
-class UnbuiltObjectTest(unittest.TestCase):
-    SOURCE = """
-        class Point:
-            var x = 0.0
-            var y = 0.0
-            func _init(x, y = 1.0):
-                self.x = x
-                self.y = y
-            func add(other: Point) -> Point:
-                x += other.x
-                y += other.y
-                return self
-
-        func f(n: int):
-            var total := Point.new(0.0)
-            for i in n:
-                var point = Point.new(i * 0.5).add(total)
-                if i & 1: point.x = -point.x
-                total.x += point.x
-                total.y = point.y
-            return total.x + total.y
-    """
-
-    def test_objects_that_stay_in_one_function_live_in_registers(self):
-        check(self.SOURCE, "8", lacks(MEMORY, "loop"), lacks(CALL))
-
-
 class VectorTest(unittest.TestCase):
     def test_a_field_is_updated_in_registers(self):
         for ty in ("Vector2", "Vector3", "Vector3i", "Vector4"):
@@ -336,6 +229,19 @@ class ScriptCallTest(unittest.TestCase):
     def test_a_site_with_two_classes_inlines_both(self):
         source = summing("all: Array", "i.scaled()", "all")
         check(source, "[Base.new(), Derived.new(), Base.new(), Derived.new()]", lacks(CALL, "loop"))
+
+    def test_new_inlines_init(self):
+        source = """
+            class Unit extends Resource:
+                var health := 0
+                func _init(level: int): health = level * 7919
+            func f(n): return Unit.new(n)
+        """
+        check(source, "3", has("call @new_object"), has(r"mul\.i64 \S+, 7919"))
+
+    def test_the_callable_of_a_method_is_inlined(self):
+        source = "func scale(x): return x * 7919\nfunc f(callable, n): return callable.call(n)\n"
+        check(source, "scale, 3", has(r"mul\.i64 \S+, 7919"))
 
     def test_recursion_passes_numbers_in_registers(self):
         source = "func f(n: int) -> int: return n if n < 2 else f(n - 1) + f(n - 2)\n"

@@ -1,9 +1,7 @@
 """Scripts as people save and export them behave as on the VM, and keep their names and lines."""
 
 import base64
-import re
 import unittest
-from pathlib import Path
 
 import support
 from support import DEBUG, Files, compare
@@ -78,18 +76,3 @@ class SavedScriptTest(unittest.TestCase):
                 made.assert_finished()
                 remap = '[remap]\npath="res://it.gdc"\n'
                 self.check({"it.gdc": base64.b64decode(made.output.split()[0]), "it.gd.remap": remap}, "it.gd")
-
-    def test_a_name_stays_one_line_of_plain_text_in_the_perf_map(self):
-        source = """
-            func main():
-                var script := GDScript.new()
-                script.source_code = "static func größe(x): return x"
-                script.resource_path = "res://a\\n0 0 $(b)\\t%s.gd"
-                script.reload()
-                range(1000).map(script.größe)
-                print(OS.get_process_id())
-        """
-        path = Path(f"/tmp/perf-{support.run_source(source, perf_map='1').output.split()[0]}.map")
-        self.addCleanup(path.unlink)
-        name = re.escape("res://a 0 0 $(b) %s.gd:1 größe (engine call)")
-        self.assertRegex(path.read_text(encoding="utf-8"), rf"\A[0-9a-f]+ [0-9a-f]+ {name}\n\Z")

@@ -2,7 +2,7 @@
 
 import unittest
 
-from support import run_source
+from support import compare, run_source
 
 # Threads call `shared` on kinds of object that come and go, so its code is compiled, thrown away and freed under them.
 # A thread reloads only its own script, and under a lock, as the engine needs.
@@ -93,6 +93,66 @@ class ThreadTest(unittest.TestCase):
                 self.assertEqual((run.status, run.output, run.errors), (0, "wrong: 0\nfinished\n", ""))
                 run.assert_native("" if thread == "1" else "shared", "shared step")
                 self.assertGreater(len(run.entries("apply")), 400)
+
+    def test_threads_run_compile_and_invalidate_the_same_functions(self):
+        source = """
+            class Base:
+                var value = 1
+                func apply(x): return x + value
+            class Other extends Base:
+                func apply(x): return x - value
+            func depth(n: int) -> int: return 0 if n == 0 else depth(n - 1) + 1
+            func step(o, x): return o.apply(x) + depth(3)
+            func work(index: int, turns: int):
+                var sum = 0
+                var objects := [Base.new(), Other.new(), shared]
+                for i in turns:
+                    var phase := (i >> 9) + index
+                    sum += step(objects[phase % 3], 0.5 if phase % 5 == 4 else i)
+                    if i % 700 == 699:
+                        # Taking a script from a live object throws away all code that rests on that script.
+                        objects[phase % 2].set_script(null)
+                        objects[phase % 2].set_script(Other if phase % 2 else Base)
+                return sum
+            var shared := Base.new()
+            func main():
+                # The first run of an untyped operator is not thread-safe in the VM.
+                work(0, 1)
+                work(1, 1)
+                var threads := range(8).map(func(_i): return Thread.new())
+                for index in threads.size():
+                    threads[index].start(work.bind(index, 3000))
+                print(threads.map(func(thread): return thread.wait_to_finish()))
+        """
+        compare(source, "work", "step apply depth")
+
+    def test_scripts_are_reloaded_on_one_thread_while_others_run_native_code(self):
+        source = """
+            var lock := Mutex.new()
+            var plugin := T.compile("func apply(x): return x")
+            var instance = plugin.new()
+            func use(i: int) -> int:
+                lock.lock()
+                var result: int = instance.apply(i)
+                lock.unlock()
+                return result
+            func work():
+                var sum := 0
+                for i in 30000:
+                    sum += use(i)
+                return sum
+            func main():
+                var threads := range(6).map(func(_i): return Thread.new())
+                threads.map(func(thread): thread.start(work))
+                for generation in 12:
+                    for i in 1000: use(i)
+                    lock.lock()
+                    plugin.source_code = "var padding%d\\nfunc apply(x): return x" % generation
+                    plugin.reload(true)
+                    lock.unlock()
+                print(threads.map(func(thread): return thread.wait_to_finish()))
+        """
+        compare(source, "work", "use apply", shows="449985000")
 
     def test_the_engine_ends_cleanly_while_the_compiler_is_at_work(self):
         for delay in (0, 300, 1000, 3000, 10000):
