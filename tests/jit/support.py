@@ -34,6 +34,8 @@ func _initialize():
 
 # Lines for the body of a function with a parameter `x`. They never run, but make it too large to inline.
 BULK = "    for i in 0:\n" + "        x += 1\n" * 130
+# What a callee starts with, for each way in which it is called.
+CALLEES = {"inlined": "", "direct": BULK}
 
 # A source whose `hot` gets compiled in every native mode.
 HOT = """
@@ -45,7 +47,7 @@ HOT = """
             sum += hot.callv([i])
         print(sum)
 """
-HOT_OUTPUT = "1000000\nfinished\n"
+HOT_OUTPUT = "1000000\n"
 
 Files = dict[str, str | bytes]
 
@@ -68,6 +70,11 @@ class Run(NamedTuple):
     def assert_finished(self):
         finished = self.status == 0 and "finished" in self.output.splitlines()
         assert finished, f"the engine ended with status {self.status}:\n{self.output[-1000:]}\n{self.errors[-3000:]}"
+
+    def assert_prints(self, output: str):
+        """The script must finish without errors, having printed just this."""
+        self.assert_finished()
+        assert (self.output, self.errors) == (f"{output}finished\n", ""), f"not {output!r}:\n{self.output}{self.errors}"
 
     def assert_native(self, entered: str, reached: str = ""):
         """Takes lists of names. The report counts no entries for what native code inlines or calls directly."""

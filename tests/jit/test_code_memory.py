@@ -28,7 +28,7 @@ class CodeMemoryTest(unittest.TestCase):
         )
         for options in ({"code_mib": "1"}, {"settings": "[gdscript]\njit/code_mib=1\n"}):
             run = run_source(source, **options)
-            self.assertEqual((run.output, run.errors), ("399\nfinished\n", ""))
+            run.assert_prints("399\n")
             run.assert_native("add0")
             self.assertEqual(run.entry("add299")["reason"], CAPPED)
             self.assertLessEqual(run.report["totals"]["compiled"], 256)
@@ -36,13 +36,13 @@ class CodeMemoryTest(unittest.TestCase):
 
     def test_a_caller_s_old_versions_are_freed_between_frames(self):
         run = run_source(RELOADS + "    func main(): await reload_plugin(600, true)", code_mib="1")
-        self.assertEqual((run.output, run.errors), ("finished\n", ""))
+        run.assert_prints("")
         run.assert_native("use")
         self.assertGreater(run.entry("use")["native_entries"], 599 * 290)
 
     def test_without_frames_the_cap_bounds_them(self):
         run = run_source(RELOADS + "    func main(): await reload_plugin(600, false)", code_mib="1")
-        self.assertEqual((run.output, run.errors), ("finished\n", ""))
+        run.assert_prints("")
         self.assertEqual(run.entry("use")["reason"], CAPPED)
 
     def test_code_is_freed_with_its_function(self):
@@ -86,5 +86,5 @@ class CodeMemoryTest(unittest.TestCase):
                 print(thread.wait_to_finish())
         """
         run = run_source(source)
-        self.assertEqual((run.status, run.output, run.errors), (0, "499500\nfinished\n", ""))
+        run.assert_prints("499500\n")
         self.assertIn("invalidated", [site["reason"] for site in run.entry("work")["exits"]])

@@ -9,10 +9,8 @@ from mmap import PAGESIZE
 
 import ir
 from editor import Editor, Stop, debug
-from support import BULK, DEBUG, Files, Run, main_script
+from support import CALLEES, DEBUG, Files, Run, main_script
 from variants import OBJECT
-
-CALLEES = {"inlined": "", "direct": BULK}
 
 CALLS = """
 func leaf(x: int) -> int:

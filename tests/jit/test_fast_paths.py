@@ -488,7 +488,3 @@ class ThreadTest(FastPathTest):
             100000 false
             """,
         )
-
-
-if __name__ == "__main__":
-    unittest.main()

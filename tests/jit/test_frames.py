@@ -3,7 +3,7 @@
 import textwrap
 import unittest
 
-from support import BULK, DEBUG, compare
+from support import BULK, CALLEES, DEBUG, compare
 
 TRACKING = "[debug]\nsettings/gdscript/always_track_call_stacks=true\n"
 
@@ -166,13 +166,13 @@ class LoggerTest(unittest.TestCase):
 @unittest.skipUnless(DEBUG, "only a debug build locks an object during a call")
 class LockTest(unittest.TestCase):
     def test_an_object_cannot_be_freed_during_a_call_on_it(self):
-        for kind, bulk in {"inlined": "", "direct": textwrap.indent(BULK, "    ")}.items():
+        for kind, bulk in CALLEES.items():
             with self.subTest(kind):
                 source = f"""
 class Victim extends Object:
     var age := 0
     func visit(killer, kill, x = 0):
-{bulk}
+{textwrap.indent(bulk, "    ")}
         killer.strike(self, kill)
         age += 1
 func strike(victim, kill):

@@ -235,7 +235,3 @@ class IntrinsicsTest(unittest.TestCase):
 
         slow = [job for job in self.jobs if not ran_natively(job)]
         self.assert_none([f"{job.function}, {job.row.text}: {functions.get(job.function)}" for job in slow])
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -4,9 +4,7 @@ import textwrap
 import unittest
 from unittest import mock
 
-from support import BULK, DEBUG, compare
-
-CALLEES = {"inlined": "", "direct": BULK}
+from support import CALLEES, DEBUG, compare
 
 # `total` is hot when it calls `change`, at its last turn but ten.
 CHANGING_LOOP = """

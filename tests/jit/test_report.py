@@ -57,7 +57,7 @@ class ReportTest(unittest.TestCase):
 
     def test_an_unwritable_path_is_an_error_after_the_game_has_run(self):
         run = run_source(HOT, report="no such folder/report.json")
-        self.assertEqual((run.status, run.output), (0, HOT_OUTPUT))
+        self.assertEqual((run.status, run.output), (0, HOT_OUTPUT + "finished\n"))
         self.assertRegex(run.errors, "cannot write the JIT report to .*no such folder/report.json")
 
     def test_a_relative_path_starts_in_the_working_directory(self):

@@ -40,9 +40,9 @@ func main():
 class SharedCountTest(unittest.TestCase):
     def check(self, attempts, values, rounds):
         run = support.run_source(SOURCE % (attempts, values, rounds))
-        run.assert_finished()
+        # How many objects were freed too early, and how many too late.
+        run.assert_prints("[[0, 0]]\n")
         run.assert_native("churn")
-        self.assertEqual((run.output, run.errors), ("[[0, 0]]\nfinished\n", ""), "objects were freed [early, late]")
 
     def test_no_count_is_lost_while_other_threads_take_it_back(self):
         self.check(60, 2, 2000)

@@ -27,18 +27,18 @@ class SwitchTest(unittest.TestCase):
 
     def test_the_compiler_thread_finishes_its_work_for_the_report(self):
         run = run_source(HOT, thread="1")
-        self.assertEqual(run.output, HOT_OUTPUT)
+        run.assert_prints(HOT_OUTPUT)
         run.assert_native("", "hot")
 
     def test_off_compiles_nothing_and_the_report_says_why(self):
         run = run_source(HOT, "off")
-        self.assertEqual(run.output, HOT_OUTPUT)
+        run.assert_prints(HOT_OUTPUT)
         self.assertIn("off", run.report["disabled"])
         self.assertEqual(set(run.report["totals"].values()), {0})
 
     def test_tracking_local_variables_leaves_the_jit_on(self):
         run = run_source(HOT, settings="[debug]\nsettings/gdscript/always_track_local_variables=true\n")
-        self.assertEqual(run.output, HOT_OUTPUT)
+        run.assert_prints(HOT_OUTPUT)
         run.assert_native("hot")
 
     def test_only_eager_and_stress_compile_at_the_first_call(self):
@@ -50,7 +50,7 @@ class SwitchTest(unittest.TestCase):
     def test_stress_forces_exits_that_depend_only_on_the_seed(self):
         def exits(seed: str) -> list[dict]:
             run = run_source(HOT, "stress", seed=seed)
-            self.assertEqual(run.output, HOT_OUTPUT)
+            run.assert_prints(HOT_OUTPUT)
             return [site for entry in run.report["functions"] for site in entry["exits"] if site["reason"] == "forced"]
 
         by_seed = [exits(seed) for seed in "1234"]
@@ -64,7 +64,8 @@ class SourceTest(unittest.TestCase):
 
     def test_a_flag_turns_the_jit_off_whatever_the_variable_says(self):
         run = run_source(HOT, "on", flags=["--gdscript-jit=off"])
-        self.assertEqual((run.output, run.report["disabled"]), (HOT_OUTPUT, "the mode is off"))
+        run.assert_prints(HOT_OUTPUT)
+        self.assertEqual(run.report["disabled"], "the mode is off")
 
     def test_a_project_setting_turns_it_off_unless_a_flag_turns_it_on(self):
         self.assertEqual(run_source(HOT, "", settings=self.OFF).report["disabled"], "the mode is off")

@@ -90,7 +90,7 @@ class ThreadTest(unittest.TestCase):
         for mode, thread in (("on", "1"), ("on", "0"), ("eager", "1"), ("stress", "0")):
             with self.subTest(mode=mode, thread=thread):
                 run = run_source(CROWD, mode, thread=thread, flags=["--quit-after", "1000000"])
-                self.assertEqual((run.status, run.output, run.errors), (0, "wrong: 0\nfinished\n", ""))
+                run.assert_prints("wrong: 0\n")
                 run.assert_native("" if thread == "1" else "shared", "shared step")
                 self.assertGreater(len(run.entries("apply")), 400)
 
@@ -176,7 +176,7 @@ class ThreadTest(unittest.TestCase):
                 print(range(2000).map(plugin.add)[7])
         """
         run = run_source(source, thread="1")
-        self.assertEqual((run.status, run.output, run.errors), (0, "7\nfinished\n", ""))
+        run.assert_prints("7\n")
         run.assert_native("", "add")
 
     def test_long_functions_are_deleted_while_they_wait_to_be_decoded_or_are_being_decoded(self):
@@ -200,7 +200,7 @@ class ThreadTest(unittest.TestCase):
                 print(plugin.add(7))
         """
         run = run_source(source, thread="1")
-        self.assertEqual((run.status, run.output, run.errors), (0, "9\nfinished\n", ""))
+        run.assert_prints("9\n")
         run.assert_native("", "add")
 
     def test_a_long_function_that_gets_warm_in_a_crowded_frame_is_compiled_if_that_frame_goes_on(self):
@@ -210,5 +210,5 @@ class ThreadTest(unittest.TestCase):
             for name, length in lengths.items()
         )
         run = run_source(source + CROWDED_THEN_LONG_FRAME, thread="1")
-        self.assertEqual((run.status, run.output, run.errors), (0, "finished\n", ""))
+        run.assert_prints("")
         run.assert_native("", "long")

@@ -16,7 +16,7 @@ class RefusalTest(unittest.TestCase):
             for mode in support.NATIVE_MODES:
                 with self.subTest(failure=failure, mode=mode):
                     run = run_source(HOT, mode, test=failure)
-                    self.assertEqual((run.status, run.output, run.errors), (0, HOT_OUTPUT, ""))
+                    run.assert_prints(HOT_OUTPUT)
                     self.assertEqual(run.report["totals"]["compiled"], 0)
                     self.assertRegex(run.entry("hot")["reason"], reason)
 
@@ -24,7 +24,7 @@ class RefusalTest(unittest.TestCase):
         source = "func huge(x: int):\n" + "    x += 1\n" * 20000 + "    return x\n"
         source += "func caller(x): return huge(x) + 1\nfunc main():\n    T.heat(caller, [1], 400)\n    print(caller(1))"
         run = run_source(source)
-        self.assertEqual((run.status, run.output, run.errors), (0, "20002\nfinished\n", ""))
+        run.assert_prints("20002\n")
         self.assertEqual(run.entry("huge")["state"], "interpreted")
         self.assertIn("too large", run.entry("huge")["reason"])
         run.assert_native("caller")
@@ -45,13 +45,13 @@ class TieringTest(unittest.TestCase):
 
     def test_a_function_that_would_be_slower_stays_on_the_vm_and_is_not_inlined(self):
         run = run_source(self.SLOW % 10)
-        self.assertEqual(run.output, "45\nfinished\n")
+        run.assert_prints("45\n")
         self.assertEqual((run.entry("work")["reason"], run.entry("work")["native_entries"]), (SLOWER, 0))
         run.assert_native("caller")
 
     def test_such_a_function_is_compiled_once_it_turns_to_other_work(self):
         run = run_source(self.SLOW % 1000000)
-        self.assertEqual(run.output, "499999500000\nfinished\n")
+        run.assert_prints("499999500000\n")
         run.assert_native("work")
 
     def test_a_function_that_is_called_once_is_entered_from_its_hot_loop(self):

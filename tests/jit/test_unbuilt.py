@@ -1,14 +1,10 @@
 """Seeded programs whose short-lived objects are aliased, changed, leaked and caught by exits."""
 
-import os
 import random
 import unittest
 
 import support
-from grammar import expand
-
-FUNCTIONS = 25
-SEEDS = range(int(os.environ.get("UNBUILT_SEEDS", "2")))
+from grammar import FUNCTIONS, SEEDS, expand, main_calling
 
 PRELUDE = """
 class P:
@@ -68,29 +64,27 @@ GRAMMAR = {
 }
 
 
-def program(seed: int) -> str:
+def program(seed: int, driver: str = "drive") -> str:
     generator = random.Random(seed)
     lines = []
-    for index in range(FUNCTIONS):
+    for name in FUNCTIONS:
         typed = generator.choice(["", ": P"])
-        lines += [f"func f{index}(tick, n):", "    var sum = 0", f"    var a{typed} = P.new(n)"]
+        lines += [f"func {name}(tick, n):", "    var sum = 0", f"    var a{typed} = P.new(n)"]
         lines += ["    var noisy = Noisy.new() if tick == 390 else null", "    for i in 3:"]
         lines += [f"        var b{typed} = {generator.choice('PQ')}.new(i)", "        var c = b"]
         lines += ["        " + expand("{statement}", GRAMMAR, generator) for _ in range(generator.randint(2, 6))]
         lines += ["    return sum + a.x"]
-    lines += ["func main():", *(f"    drive(f{index})" for index in range(FUNCTIONS))]
-    return PRELUDE + "\n".join(lines) + "\n"
+    return PRELUDE + "\n".join(lines) + "\n" + main_calling(driver)
 
 
 class UnbuiltObjectTest(unittest.TestCase):
     def test_random_programs_print_what_the_vm_prints(self):
-        names = [f"f{index}" for index in range(FUNCTIONS)]
         for seed in SEEDS:
             with self.subTest(seed):
-                support.compare(program(seed), " ".join(names), shows="freed")
+                support.compare(program(seed), " ".join(FUNCTIONS), shows="freed")
 
     def test_some_of_the_programs_build_no_object(self):
         # Before the late ticks, which leak the objects.
         run = support.run_source(program(0).replace("in 420", "in 340"))
-        unstepped = [index for index in range(FUNCTIONS) if not run.entry(f"f{index}")["stepped"]]
-        self.assertGreater(len(unstepped), FUNCTIONS // 3)
+        unstepped = [index for index in FUNCTIONS if not run.entry(index)["stepped"]]
+        self.assertGreater(len(unstepped), len(FUNCTIONS) // 3)

@@ -1,14 +1,10 @@
 """Seeded programs with short-lived arrays, ranges, records, lambdas and texts, whose contents log their end."""
 
-import os
 import random
 import unittest
 
 import support
-from grammar import expand
-
-FUNCTIONS = 25
-SEEDS = range(int(os.environ.get("UNBUILT_SEEDS", "2")))
+from grammar import FUNCTIONS, SEEDS, expand, main_calling
 
 PRELUDE = """
 class Tag:
@@ -102,23 +98,21 @@ LOCALS = ["a = [tag(1), n]", "r = record(tag(2), n)", "f = adder(n)", "b = Box.n
 def program(seed):
     generator = random.Random(seed)
     lines = []
-    for index in range(FUNCTIONS):
+    for name in FUNCTIONS:
         outside = generator.sample(LOCALS, generator.randint(0, len(LOCALS)))
-        lines += [f"func f{index}(tick, n):", "    var sum = 0", "    var held = null", '    var s := ""']
+        lines += [f"func {name}(tick, n):", "    var sum = 0", "    var held = null", '    var s := ""']
         lines += [f"    var {local}" for local in outside] + ["    for i in 3:"]
         lines += [f"        var {local}" for local in LOCALS if local not in outside]
         lines += ["        " + expand("{statement}", GRAMMAR, generator) for _ in range(generator.randint(2, 5))]
         lines += ["    note(2)", "    return sum + s.hash() % 7"]
-    lines += ["func main():", *(f"    drive(f{index})" for index in range(FUNCTIONS))]
     text = "\n".join(lines) + "\n"
     for short, spelling in SPELLINGS.items():
         text = text.replace(short, spelling)
-    return PRELUDE + text
+    return PRELUDE + text + main_calling("drive")
 
 
 class UnbuiltValueTest(unittest.TestCase):
     def test_random_programs_print_what_the_vm_prints(self):
-        names = [f"f{index}" for index in range(FUNCTIONS)]
         for seed in SEEDS:
             with self.subTest(seed):
-                support.compare(program(seed), " ".join(names), shows="sum")
+                support.compare(program(seed), " ".join(FUNCTIONS), shows="sum")
