@@ -13,6 +13,8 @@ class FastPathTest(unittest.TestCase):
                 run = support.run_source(source, mode)
                 run.assert_finished()
                 self.assertEqual(run.output, textwrap.dedent(expected).lstrip() + "finished\n")
+                if mode == "eager":
+                    run.assert_native("", "main")
 
 
 class ObjectTest(FastPathTest):

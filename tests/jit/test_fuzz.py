@@ -22,7 +22,7 @@ def fuzz(seed: int, programs: int, planted: str = "") -> subprocess.CompletedPro
 
 class FuzzTest(unittest.TestCase):
     def test_random_programs_behave_as_on_the_vm(self) -> None:
-        for seed in (EAGER, STRESS, ON):
+        for seed in (EAGER, STRESS, ON, COUNTING):
             done = fuzz(seed, 20)
             self.assertEqual(
                 done.returncode, 0, f"\n{done.stdout}{done.stderr}`cargo xtask fuzz --seed N` shrinks one."
@@ -35,4 +35,6 @@ class FuzzTest(unittest.TestCase):
         for name, seed in (planted | {"hidden-counts": COUNTING}).items():
             with self.subTest(name):
                 failed = (done for start in range(seed, seed + 50, 5) if (done := fuzz(start, 5, name)).returncode)
-                self.assertRegex(next(failed).stdout, r"FAIL seed \d+")
+                first = next(failed, None)
+                self.assertIsNotNone(first, "no program shows the miscompile")
+                self.assertRegex(first.stdout + first.stderr, r"FAIL seed \d+")

@@ -200,7 +200,7 @@ class ArrayTest(unittest.TestCase):
                         n += step.x * weight
                 return n in [4, 5]
         """
-        check(source, "8", lacks(r"call\S* @new_array"), lacks(COUNTING, "loop"))
+        check(source, "8", lacks(r"call\S* @(?:new|build)_array"), lacks(COUNTING, "loop"))
 
     def test_a_stack_is_pushed_and_popped_inline(self):
         source = """

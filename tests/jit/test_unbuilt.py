@@ -44,6 +44,17 @@ func drive(function: Callable):
         total += function.callv([tick, tick % 7 if tick < 380 or tick & 1 else 2.5])
     print(total, " ", kept.size(), " ", kept.v, " ", weak.get_ref() != null)
 """
+# Each object that is built takes the next id. This stops before the late ticks, which leak the objects.
+COUNT_BUILT = """
+func next_id(): return (RefCounted.new().get_instance_id() >> 24) & 0xffffffff
+
+func count_built(function: Callable):
+    for tick in 340:
+        function.callv([tick, tick % 7])
+    var before = next_id()
+    function.callv([340, 3])
+    print(next_id() - before - 1)
+"""
 
 NUMBERS = "n | i | 3 | {object}.x | {object}.y | {object}.v.x | {object}.size() | {object}.capped | n + {number}"
 OBJECTS = "{name} | {name} | {name} | P.new({number}) | Q.new({number}) | {name}.plus({object}) | {object}.grow(1)"
@@ -83,8 +94,11 @@ class UnbuiltObjectTest(unittest.TestCase):
             with self.subTest(seed):
                 support.compare(program(seed), " ".join(FUNCTIONS), shows="freed")
 
-    def test_some_of_the_programs_build_no_object(self):
-        # Before the late ticks, which leak the objects.
-        run = support.run_source(program(0).replace("in 420", "in 340"))
-        unstepped = [index for index in FUNCTIONS if not run.entry(index)["stepped"]]
-        self.assertGreater(len(unstepped), len(FUNCTIONS) // 3)
+    def test_most_of_the_functions_build_no_object(self):
+        def built(mode: str) -> list[int]:
+            run = support.run_source(program(0, "count_built") + COUNT_BUILT, mode)
+            run.assert_finished()
+            return [int(line) for line in run.output.splitlines()[:-1]]
+
+        self.assertNotIn(0, built("off"))
+        self.assertGreater(built("on").count(0), len(FUNCTIONS) // 2)
