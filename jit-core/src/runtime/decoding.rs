@@ -11,8 +11,10 @@ use super::pace::{self, Work};
 use super::{Compiler, Runtime};
 use crate::engine::Address;
 
-/// Decoding so many words of bytecode takes about a tenth of a millisecond.
-pub const LONG_FUNCTION: usize = 1000;
+/// Whether decoding so many words of bytecode takes more than about a tenth of a millisecond.
+pub fn is_long(words: usize) -> bool {
+    words > 1000
+}
 
 /// The functions that the thread has been asked to decode. Its lock is never held while another is taken.
 #[derive(Default)]
@@ -81,7 +83,7 @@ impl Runtime {
         if !self.is_paced() || self.find(address).is_some() {
             return true;
         }
-        let is_long = self.engine.watch(address) > LONG_FUNCTION;
+        let is_long = is_long(self.engine.watch(address));
         if !(is_long || pace::must_wait(waiter, Work::Decoding)) || !self.has_thread() {
             return true;
         }

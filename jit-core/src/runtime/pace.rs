@@ -144,7 +144,7 @@ pub fn is_on_time() -> bool {
 
 /// Whether functions are queueing to be recorded.
 pub fn is_crowded() -> bool {
-    with_frame(|frame| frame.is_crowded && frame.overtime().is_zero())
+    with_frame(|frame| frame.is_crowded) && is_on_time()
 }
 
 #[cfg(test)]

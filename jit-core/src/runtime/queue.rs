@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::decoding::LONG_FUNCTION;
+use super::decoding::is_long;
 use super::function::Function;
 use super::{Compiler, Runtime, pace};
 use crate::translate::EntryKind;
@@ -82,7 +82,7 @@ impl Queue {
 
 /// Whether the thread is left asleep for now, so that the game's thread meets no lock of the compiler's.
 pub fn waits_for_frame_end(function: &Function) -> bool {
-    let is_long = function.body.as_ref().is_some_and(|body| body.snapshot.code.len() > LONG_FUNCTION);
+    let is_long = function.body.as_ref().is_some_and(|body| is_long(body.snapshot.code.len()));
     pace::is_crowded() || (is_long && pace::is_on_time())
 }
 
