@@ -135,7 +135,12 @@ impl Runtime {
                     Action::New(recipe) => recipe.initialisers.iter().copied().chain(recipe.constructor).collect(),
                     _ => Vec::new(),
                 };
-                if callees.iter().filter(|&&callee| !self.is_at_hand(&compiler, callee, function.address)).count() > 0 {
+                // Each is asked for now, so that they are decoded together.
+                let mut all_at_hand = true;
+                for &callee in &callees {
+                    all_at_hand &= self.is_at_hand(&compiler, callee, function.address);
+                }
+                if !all_at_hand {
                     return Err(NoTime);
                 }
                 resolution.scripts.iter().for_each(|&script| compiler.depend(function, script));
