@@ -10,7 +10,8 @@ use super::driver::FrameOwner;
 use super::function::{Code, Function};
 use super::planted::Miscompile;
 use super::{Runtime, pace};
-use crate::engine::{Address, FrameData};
+use crate::bytecode::{Node, Op};
+use crate::engine::{Address, FrameData, Receiver};
 use crate::feedback::ExitReason;
 use crate::translate::{EntryKind, Exit, FrameRecipe, SlotRecipe, Source, ValueRecipe};
 use crate::types::{Type, Types};
@@ -68,7 +69,7 @@ impl Runtime {
             if let Some(caller) = index.checked_sub(1) {
                 self.engine.set_call_depth(depth + caller as i32);
                 match recipe.delivery {
-                    Some(slot) => self.engine.move_variant(self.slot_address(&frames[caller].1, slot), data.result),
+                    Some(slot) => self.deliver(&recipes[caller], &frames[caller], slot, data.result),
                     None => self.engine.destroy_variant(data.result),
                 }
             }
@@ -76,6 +77,22 @@ impl Runtime {
         match code.kind {
             EntryKind::Direct(_) => self.abi.tag(self.engine.type_at(frames[0].1.result)),
             _ => 1,
+        }
+    }
+
+    /// Does what the caller's instruction has left to do once its callee has returned.
+    fn deliver(&self, caller: &FrameRecipe, &(frame, data): &(Address, FrameData), slot: usize, result: Address) {
+        let (layout, nodes, output) = (&self.abi.layout, &caller.body.nodes, self.slot_address(&data, slot));
+        self.engine.move_variant(output, result);
+        let is_state = |object: Receiver| object.native_class == layout.function_state_class as Address;
+        let returns_here = |node: &&Node| node.next.is_some_and(|next| nodes[next].ip as i32 == caller.ip);
+        if layout.debug
+            && self.engine.type_at(output) == Type::Object
+            && self.engine.identify(output).is_some_and(is_state)
+            && let Some(call) = nodes.iter().filter(|node| node.op == Op::Call { awaited: false }).find(returns_here)
+        {
+            self.engine.write_frame(frame, &FrameData { ip: call.ip as i32, ..data });
+            self.engine.fail_unawaited(frame, output);
         }
     }
 
