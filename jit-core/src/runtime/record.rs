@@ -92,7 +92,10 @@ impl Runtime {
     fn replaced_variant(&self, node: &Node, addresses: &[Option<Address>]) -> Option<Address> {
         let base = addresses.first().copied().flatten();
         if matches!(node.op, Op::SetKeyed | Op::SetNamed) && self.types_at(base).within(Types::SHARED) {
-            return if node.op == Op::SetKeyed { self.engine.element_address(base?, addresses[1]?) } else { None };
+            // Hashing a container that holds itself prints an error.
+            let is_quiet = !self.types_at(addresses[1]).meets(Types::of(&[Type::Array, Type::Dictionary]));
+            (node.op == Op::SetKeyed && is_quiet).then_some(())?;
+            return self.engine.element_address(base?, addresses[1]?);
         }
         let changed = node
             .operands
