@@ -88,6 +88,25 @@ void GDScriptJitCodeGenerator::add_note(uint16_t p_detail, const Vector<Address>
 	instructions.push_back(note);
 }
 
+static void find_names_in(const Variant &p_constant) {
+	if (p_constant.is_string()) {
+		GDScriptJit::name_used(p_constant.operator String());
+	} else if (p_constant.get_type() == Variant::PACKED_STRING_ARRAY) {
+		for (const String &text : *VariantInternal::get_string_array(&p_constant)) {
+			GDScriptJit::name_used(text);
+		}
+	} else if (p_constant.get_type() == Variant::ARRAY) {
+		for (const Variant &element : *VariantInternal::get_array(&p_constant)) {
+			find_names_in(element);
+		}
+	} else if (p_constant.get_type() == Variant::DICTIONARY) {
+		for (const KeyValue<Variant, Variant> &entry : *VariantInternal::get_dictionary(&p_constant)) {
+			find_names_in(entry.key);
+			find_names_in(entry.value);
+		}
+	}
+}
+
 GDScriptFunction *GDScriptJitCodeGenerator::write_end() {
 	GDScriptFunction *finished = Base::write_end();
 	GDScriptJit::Notes *notes = memnew(GDScriptJit::Notes);
@@ -100,8 +119,12 @@ GDScriptFunction *GDScriptJitCodeGenerator::write_end() {
 		GDScriptJit::name_used(name);
 	}
 	for (const Variant &constant : finished->constants) {
-		if (constant.is_string()) {
-			GDScriptJit::name_used(constant.operator String());
+		find_names_in(constant);
+	}
+	// Each class has one such function. Its constants can be read by name, without being any function's.
+	if (finished->name == SNAME("@implicit_new")) {
+		for (const KeyValue<StringName, Variant> &constant : finished->_script->constants) {
+			find_names_in(constant.value);
 		}
 	}
 	return finished;
