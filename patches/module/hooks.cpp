@@ -119,7 +119,7 @@ void start() {
 
 void frame_ended() {
 	gdjit::frame_ended();
-	if (call_depth > 0) {
+	if (visits > 0 || visitors > 0) {
 		return;
 	}
 	// Released after the lock, since a script's destructor can run other scripts.
@@ -191,8 +191,8 @@ void script_uncached(GDScript *p_script) {
 		return;
 	}
 	forget_caching(p_script);
-	if (call_depth > 0) {
-		// Native frames that are running have counted on the cache.
+	// Native frames that are running have counted on the cache. Other threads cannot tell whether the game's has any.
+	if (visits > 0 || visitors > 0 || !on_game_thread) {
 		MutexLock lock(parking_mutex);
 		parked_scripts.push_back(Ref<GDScript>(p_script));
 	}
