@@ -83,13 +83,14 @@ impl FunctionState {
 impl Function {
     pub fn new(address: Address, runtime: &Runtime) -> Self {
         let Runtime { engine, abi, settings, .. } = runtime;
-        let mut snapshot = engine.snapshot(address);
-        if settings.self_test == Some(SelfTest::UnknownOpcode) {
-            snapshot.code[0] = i32::MAX;
-        }
-        let script = snapshot.script;
-        let (name, source, line) = (snapshot.name.clone(), snapshot.source.clone(), snapshot.line);
+        let (mut script, mut name, mut source, mut line) = Default::default();
         let body = catching_panics(|| {
+            let mut snapshot = engine.snapshot(address);
+            (script, line) = (snapshot.script, snapshot.line);
+            (name, source) = (snapshot.name.clone(), snapshot.source.clone());
+            if settings.self_test == Some(SelfTest::UnknownOpcode) {
+                snapshot.code[0] = i32::MAX;
+            }
             selection::admit(settings, &snapshot)?;
             let mut body = Body::new(snapshot, abi)?;
             if let Some(SelfTest::Planted(miscompile)) = settings.self_test {
