@@ -4,17 +4,17 @@ use smallvec::SmallVec;
 
 use super::opcode::{Op, describe};
 use super::{Node, Operand, Place, Role};
-use crate::engine::{Abi, Snapshot};
+use crate::engine::{Abi, BuiltinQuery, Builtins, Snapshot};
 use crate::types::Type;
 
 const ADDRESS_BITS: u32 = 24;
 
 /// Returns the instructions in bytecode order. Their `next` and `jumps` are positions, not yet node indices.
-pub fn decode(snapshot: &Snapshot, abi: &Abi) -> Result<Vec<Node>, String> {
+pub fn decode(snapshot: &Snapshot, abi: &Abi, builtins: &dyn Builtins) -> Result<Vec<Node>, String> {
     let mut nodes = Vec::new();
     let mut ip = 0;
     while ip < snapshot.code.len() {
-        let (node, end) = instruction(snapshot, abi, ip)?;
+        let (node, end) = instruction(snapshot, abi, builtins, ip)?;
         nodes.push(node);
         ip = end;
     }
@@ -31,7 +31,7 @@ pub fn decode(snapshot: &Snapshot, abi: &Abi) -> Result<Vec<Node>, String> {
     Ok(nodes)
 }
 
-fn instruction(snapshot: &Snapshot, abi: &Abi, ip: usize) -> Result<(Node, usize), String> {
+fn instruction(snapshot: &Snapshot, abi: &Abi, builtins: &dyn Builtins, ip: usize) -> Result<(Node, usize), String> {
     let opcode = snapshot.code[ip];
     let name = abi.opcode_name(opcode);
     let (op, format) = name
@@ -87,10 +87,14 @@ fn instruction(snapshot: &Snapshot, abi: &Abi, ip: usize) -> Result<(Node, usize
             operand.noted = ty;
         }
     }
-    // No other utility can fail without writing its result.
-    let is_seed =
-        op == Op::CallUtility && node.detail.is_some_and(|name| snapshot.noted_names[name as usize] == "seed");
-    if abi.layout.debug && !node.validated && (is_seed || matches!(op, Op::Construct | Op::CallSuper)) {
+    let name = || node.detail.map_or("", |name| &snapshot.noted_names[name as usize]);
+    // Where a failure is known to write the result, its old value need not be kept.
+    let can_fail_unwritten = || match op {
+        Op::CallUtility => builtins.builtin(BuiltinQuery::Utility(name())).is_none_or(|it| it.result.is_none()),
+        Op::CallScriptUtility => !matches!(name(), "len" | "range"),
+        _ => matches!(op, Op::Construct | Op::CallSuper),
+    };
+    if abi.layout.debug && !node.validated && can_fail_unwritten() {
         node.quotes_output = matches!(node.operands[arguments].place, Place::Slot(slot)
             if matches!(snapshot.first_type(slot), Type::String | Type::Nil));
     }

@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 pub use liveness::Live;
 pub use opcode::{Check, Iterable, Op};
 
-use crate::engine::{Abi, Access, Constant, Snapshot};
+use crate::engine::{Abi, Access, Builtins, Constant, Snapshot};
 use crate::types::Type;
 
 pub const SELF_SLOT: usize = 0;
@@ -139,11 +139,11 @@ pub struct Body {
 
 impl Body {
     /// Fails, with the reason, for a function that has to stay on the VM.
-    pub fn new(snapshot: Snapshot, abi: &Abi) -> Result<Self, String> {
+    pub fn new(snapshot: Snapshot, abi: &Abi, builtins: &dyn Builtins) -> Result<Self, String> {
         if snapshot.code.len() > MAX_CODE_WORDS || snapshot.stack_size > MAX_SLOTS {
             return Err(format!("too large: over {MAX_CODE_WORDS} words of bytecode or {MAX_SLOTS} slots"));
         }
-        let (nodes, entries) = order::arrange(decode::decode(&snapshot, abi)?)?;
+        let (nodes, entries) = order::arrange(decode::decode(&snapshot, abi, builtins)?)?;
         let places = || nodes.iter().flat_map(|node| &node.operands).map(|operand| operand.place);
         let member_end = |place| if let Place::Member(index) = place { index + 1 } else { 0 };
         let instructions = nodes.iter().enumerate().filter(|(_, node)| node.op != Op::LoopHead);

@@ -92,7 +92,7 @@ impl Function {
                 snapshot.code[0] = i32::MAX;
             }
             selection::admit(settings, &snapshot)?;
-            let mut body = Body::new(snapshot, abi)?;
+            let mut body = Body::new(snapshot, abi, &**engine)?;
             if let Some(SelfTest::Planted(miscompile)) = settings.self_test {
                 miscompile.plant(&mut body, abi);
             }
