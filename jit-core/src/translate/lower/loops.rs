@@ -5,7 +5,7 @@ use ssa_backend::{BinOp, Cond, Value};
 use super::super::control::Flow;
 use super::super::emit::Pointer;
 use super::super::memory::Cell;
-use super::super::state::{Content, Val};
+use super::super::state::{Boxed, Content, Val};
 use super::super::{Translator, alias};
 use super::Lowered;
 use crate::bytecode::{Iterable, Node, Op, Role};
@@ -29,6 +29,13 @@ impl Translator<'_> {
             Type::String if self.strings_are_current() && !self.site().has_failed(ExitReason::Check) => Some(ty),
             _ => Some(ty.packed_element().filter(|_| self.arrays_are_current())?.0),
         };
+        // An earlier loop can have left an object in the counter, which goes before the VM looks at the container.
+        if begins && Types::SHARED.has(ty) && iterable != Iterable::Typed(Type::Dictionary) {
+            let counter = self.slot_of(node, 0)?;
+            if !self.is_free(counter) && self.known(node, 0).meets(Types::HOLDING_OBJECTS) {
+                self.vacate(counter);
+            }
+        }
         let container = self.read_as(node, 1, ty.into())?;
         if let Some(element) = element {
             self.check_output(node, element)?;
@@ -80,6 +87,23 @@ impl Translator<'_> {
             let more = self.int(0);
             return if may_end { self.advance(node, more, Some(counter), |_| Val::nil()) } else { Some(Flow::Done) };
         }
+        let is_typed_start = begins && iterable != Iterable::Any;
+        if is_typed_start && self.unbuilt_of(array).is_none() && self.output_may_run_destructor(node) {
+            let variable = self.output_slot(node)??;
+            let goes_first = self.frees_before_reading(variable, ty, array);
+            // The instruction can be run again with a variable that is null.
+            let goes_on = self.branch_off(goes_first, |t| {
+                t.assign(variable, Val::nil());
+                t.advance_in_array(node, ty, array, index);
+            });
+            if !goes_on {
+                return Some(Flow::Done);
+            }
+        }
+        self.advance_in_array(node, ty, array, index)
+    }
+
+    fn advance_in_array(&mut self, node: &Node, ty: Type, array: &Boxed, index: Value) -> Lowered {
         let buffer = self.buffer_of(array);
         let size = self.buffer_size(buffer, alias::SIZE);
         let more = self.b.compare(Cond::Lt, index, size);
@@ -89,7 +113,22 @@ impl Translator<'_> {
         {
             return self.advance_over_object(node, more, buffer, index);
         }
-        self.advance(node, more, Some(counter), |t| t.load_element(node, ty, buffer, index))
+        self.advance(node, more, Some(Val::scalar(Type::Int, index)), |t| t.load_element(node, ty, buffer, index))
+    }
+
+    /// Whether a typed loop frees its variable's old value before it reads the first element.
+    /// Over an `Array`, it does if the two differ in type.
+    fn frees_before_reading(&mut self, variable: usize, ty: Type, array: &Boxed) -> Value {
+        let (old, buffer) = (self.slot_value(variable), self.buffer_of(array));
+        let (old_tag, size) = (self.tag_of(&old), self.buffer_size(buffer, alias::SIZE));
+        let has_element = self.test(Cond::Gt, size, 0);
+        if ty != Type::Array {
+            return has_element;
+        }
+        self.and_then(has_element, |t| {
+            let tag = t.load_tag(Cell::element(Pointer::to(buffer)));
+            t.b.compare(Cond::Ne, tag, old_tag)
+        })
     }
 
     /// As `advance`, where the VM may free the variable's old value before it reads the element. The counter
