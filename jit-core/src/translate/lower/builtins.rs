@@ -82,8 +82,8 @@ impl Translator<'_> {
         self.call_engine(node, EngineCall { name: "method", builtin: method, convention, reach: Reach::Opaque, values })
     }
 
-    pub(super) fn call_engine(&mut self, node: &Node, call: EngineCall<'_>) -> Lowered {
-        let EngineCall { builtin, values, .. } = &call;
+    pub(super) fn call_engine(&mut self, node: &Node, mut call: EngineCall<'_>) -> Lowered {
+        let (builtin, mut values) = (call.builtin, std::mem::take(&mut call.values));
         let mut output = self.output_slot(node)?;
         match builtin.result {
             Some(Type::Nil) => {}
@@ -101,11 +101,17 @@ impl Translator<'_> {
             }
             _ => {
                 // The callee may run a script that overwrites the member that an argument was read from.
-                for value in
-                    values.iter().filter(|value| value.owner() == Owner::Heap && value.types() != Type::Object.into())
+                for value in values
+                    .iter_mut()
+                    .filter(|value| value.owner() == Owner::Heap && value.types() != Type::Object.into())
                 {
                     let cell = self.scratch_cell();
-                    self.push_temporary(cell, Content::Held(value.clone()));
+                    let kept = self.push_temporary(cell, Content::Held(value.clone()));
+                    // A pooled value is kept as a copy, which has other bits.
+                    if value.types().meets(Types::POOLED) {
+                        self.own(kept);
+                        *value = self.load_bits(cell, value.types());
+                    }
                 }
                 self.before_opaque_call();
                 if !matches!(call.convention, Convention::Bind(..)) {
