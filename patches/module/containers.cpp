@@ -45,8 +45,30 @@ Variant *new_array(Variant *r_array, int64_t p_size, int64_t p_type, StringName:
 	return elements.ptrw();
 }
 
-static const Variant *dictionary_find(const DictionaryShape *p_dictionary, const Variant *p_key) {
-	return p_dictionary->variant_map.getptr(*p_key);
+static bool holds_too_deeply(const Variant &p_container, int p_depth);
+
+// Whether hashing the value prints an error, as it does for a container that holds itself.
+static _FORCE_INLINE_ bool nests_too_deeply(const Variant &p_value, int p_depth) {
+	const bool is_container = p_value.get_type() == Variant::ARRAY || p_value.get_type() == Variant::DICTIONARY;
+	return is_container && (p_depth > MAX_RECURSION || holds_too_deeply(p_value, p_depth + 1));
+}
+
+static bool holds_too_deeply(const Variant &p_container, int p_depth) {
+	if (p_container.get_type() == Variant::ARRAY) {
+		const Span<Variant> elements = shape_of(&p_container).array.span();
+		return std::any_of(elements.begin(), elements.end(), [&](const Variant &p_element) { return nests_too_deeply(p_element, p_depth); });
+	}
+	for (const KeyValue<Variant, Variant> &entry : *VariantInternal::get_dictionary(&p_container)) {
+		if (nests_too_deeply(entry.key, p_depth) || nests_too_deeply(entry.value, p_depth)) {
+			return true;
+		}
+	}
+	return false;
+}
+
+// Returns the address of the key's value, 0 if it has none, or -1 for a key whose errors the VM has to print.
+static int64_t dictionary_find(const DictionaryShape *p_dictionary, const Variant *p_key) {
+	return nests_too_deeply(*p_key, 0) ? -1 : int64_t(address_of(p_dictionary->variant_map.getptr(*p_key)));
 }
 
 // A Variant that is copied without a count.
@@ -63,9 +85,13 @@ static Variant *insert_new(DictionaryShape *p_dictionary, const Variant *p_key, 
 	return reinterpret_cast<Variant *>(&entry.value);
 }
 
+// Hashes the key once, as the engine does, since that can print an error.
 Variant *dictionary_insert(DictionaryShape *p_dictionary, const Variant *p_key) {
-	Variant *present = p_dictionary->variant_map.is_empty() ? nullptr : p_dictionary->variant_map.getptr(*p_key);
-	return present ? present : insert_new(p_dictionary, p_key, HashMapHasherDefault::hash(*p_key));
+	auto &map = p_dictionary->variant_map;
+	const uint32_t hash = map._hash(*p_key);
+	uint32_t index = 0;
+	const bool is_present = !map.is_empty() && map._lookup_idx_unchecked(*p_key, hash, index);
+	return is_present ? &map._elements[index]->data.value : insert_new(p_dictionary, p_key, hash);
 }
 
 // A key of a known type that borrows its value, and knows its hash.

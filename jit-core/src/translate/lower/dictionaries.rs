@@ -34,6 +34,9 @@ const BODIES: &[&str] = &[
     "StringLikeVariantComparator::compare",
 ];
 
+/// Hashing or comparing one of these prints an error if it holds itself.
+pub(super) const NESTING: Types = Types::of(&[Type::Array, Type::Dictionary]);
+
 impl Translator<'_> {
     pub(super) fn dictionaries_are_current(&self) -> bool {
         self.arrays_are_current() && self.are_current(BODIES)
@@ -97,13 +100,14 @@ impl Translator<'_> {
         self.guard_accepts(dictionary, self.layout().dictionary_typed_key, key);
         let key = &self.readable_value(key);
         let Some(([specialised, ..], [low, high])) = self.specialise(key) else {
-            // Hashing a container that holds itself prints an error.
-            if key.types().meets(Types::of(&[Type::Array, Type::Dictionary])) {
-                self.link_frames();
-            }
             let arguments = [dictionary.handle(), self.spill(key)];
             let effects = Effects { reads: Alias::ALL, writes: Alias::NONE };
-            return self.call_for_word(self.helpers().dictionary_find, &arguments, effects);
+            let found = self.call_for_word(self.helpers().dictionary_find, &arguments, effects);
+            if key.types().meets(NESTING) {
+                let is_hashed = self.test(Cond::Ne, found, -1);
+                self.guard(is_hashed, ExitReason::Check);
+            }
+            return found;
         };
         // The backend merges two of these loads only if no key can have changed between them. With one
         // as an argument the call is pure, so `has` and the read behind it share a look-up.

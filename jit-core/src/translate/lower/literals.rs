@@ -8,6 +8,7 @@ use super::super::state::{Content, Owner, Val};
 use super::super::unbuilt::Kind;
 use super::super::{Translator, alias};
 use super::Lowered;
+use super::dictionaries::NESTING;
 use crate::bytecode::Node;
 use crate::feedback::ExitReason;
 use crate::types::Type;
@@ -116,6 +117,10 @@ impl Translator<'_> {
             return Some(Flow::Next);
         }
         let members = self.read_all_for_copy(node, count).filter(|_| self.dictionaries_are_current())?;
+        if members.iter().step_by(2).any(|key| key.types().meets(NESTING)) {
+            (!self.cx.assumptions.errors_observed).then_some(())?;
+            self.link_frames();
+        }
         let mut keys: Vec<_> = members.iter().step_by(2).filter_map(|key| self.text_of(key)).collect();
         let are_distinct = keys.iter().enumerate().all(|(index, key)| !keys[..index].contains(key));
         let is_record = keys.len() * 2 == count && are_distinct;
