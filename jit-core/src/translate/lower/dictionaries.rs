@@ -177,7 +177,13 @@ impl Translator<'_> {
         if reads {
             let found = self.find(&dictionary, key);
             self.guard(found, ExitReason::Bounds);
-            return self.produce_from(node, Cell::element(Pointer::to(found)));
+            let entry = Cell::element(Pointer::to(found));
+            // In a release build, a getter that the instruction names assigns straight to the output.
+            if node.op == Op::GetKeyed && !node.immediates.is_empty() && !self.layout().debug {
+                let value = self.read_for_output(node, entry);
+                return self.copy_from(entry, node, value, |t, value| t.produce(node, value));
+            }
+            return self.produce_from(node, entry);
         }
 
         let (layout, value) = (self.layout(), self.read(node, node.operands.len() - 1)?);
