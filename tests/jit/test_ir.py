@@ -291,6 +291,9 @@ class BorrowingTest(unittest.TestCase):
     def test_a_loop_variable_that_needs_a_count_swaps_it_in_one_call(self):
         source = summing("all: Array", "int(i.is_valid())", "all")
         check(source, "[f, f, main]", has(r"call\S* @assign", "loop"), lacks(COUNTING, "loop"))
+        source = summing("all: Array[PackedByteArray]", "typeof(bytes_to_var(i))", "all")
+        arrays = "Array([var_to_bytes(1), var_to_bytes(2)], TYPE_PACKED_BYTE_ARRAY, &'', null)"
+        check(source, arrays, has(r"call\S* @assign", "loop"), lacks(r"call\S* @retain", "loop"))
 
     def test_self_and_arguments_are_not_counted_around_a_direct_call(self):
         source = "func f(o: Base, n: int) -> int: return o.health if n == 0 else f(o, n - 1) + o.health\n"

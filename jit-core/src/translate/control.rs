@@ -6,6 +6,7 @@ use super::merge::Edge;
 use super::{EntryKind, MAX_INSTRUCTIONS, Translator, alias};
 use crate::bytecode::{Node, Op};
 use crate::feedback::ExitReason;
+use crate::types::Types;
 
 /// How the lowering of a node ends.
 #[derive(Clone, Copy, PartialEq)]
@@ -109,9 +110,15 @@ impl Translator<'_> {
     pub fn goto(&mut self, target: usize) {
         let body = self.frame().profile.body.clone();
         self.arrive(target);
-        // A release after the next element has been borrowed would cost that a count.
-        if body.nodes[target].predecessors > 1 || matches!(body.nodes[target].op, Op::Iterate(_)) {
-            self.tidy(&body.live[target]);
+        let node = &body.nodes[target];
+        if node.predecessors > 1 {
+            self.tidy(&body.live[target], None);
+        } else if matches!(node.op, Op::Iterate(_)) {
+            // A release after the next element has been borrowed would cost that a count. A packed array in the loop's
+            // own variable stays, for `reassign` to swap.
+            let variable = self.output_slot(node).flatten();
+            let swapped = variable.filter(|&slot| self.state.content(slot).types().within(Types::PACKED));
+            self.tidy(&body.live[target], swapped);
         }
         self.prune(&body.live[target]);
         // Only a `while` loop jumps straight back to its head.

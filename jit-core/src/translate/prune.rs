@@ -44,9 +44,9 @@ impl Translator<'_> {
 
     /// Releases early what would otherwise make a merge keep values in memory: dead strings and the like,
     /// and the pool space of values that fit in registers.
-    pub fn tidy(&mut self, live: &Live) {
+    pub fn tidy(&mut self, live: &Live, spared: Option<usize>) {
         let first = self.frame().first_slot;
-        for index in 0..self.frame().slot_count() {
+        for index in (0..self.frame().slot_count()).filter(|index| Some(first + index) != spared) {
             let Content::Owned(types) = *self.state.content(first + index) else { continue };
             let Some(ty) = types.single().filter(|_| !types.meets(Types::HOLDING_OBJECTS)) else { continue };
             if !live.values.contains(index) {
