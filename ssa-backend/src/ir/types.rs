@@ -85,7 +85,8 @@ pub struct Effects {
 impl Effects {
     pub const ANY: Effects = Effects { reads: Alias::ALL, writes: Alias::ALL };
     /// A function of its arguments alone: such calls may be merged or dropped. No other call is. It may read memory
-    /// if one argument is a load of the same classes, which then stands for the version of that memory.
+    /// if one argument is a load of the same classes, which then stands for the version of that memory. Only calls may
+    /// write those classes, since the load is reused across a store to another address.
     pub const PURE: Effects = Effects { reads: Alias::NONE, writes: Alias::NONE };
 }
 

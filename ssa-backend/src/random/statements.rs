@@ -109,7 +109,7 @@ impl Generator {
             return self.vector_statement();
         }
         let ty = self.rng.pick(&TYPES);
-        match self.rng.below(if depth < 4 && self.budget > 0 { 34 } else { 19 }) {
+        match self.rng.below(if depth < 4 && self.budget > 0 { 37 } else { 19 }) {
             0..8 => {
                 let value = self.value(ty, 3);
                 self.assign(value);
@@ -156,6 +156,8 @@ impl Generator {
             }
             26..31 => self.counted_loop(depth),
             31 => self.switch(depth),
+            32 => self.equality_chain(depth),
+            33 | 34 => self.striding_loop(depth),
             _ => self.tangle(depth),
         }
     }
@@ -243,6 +245,64 @@ impl Generator {
         let cases: Vec<_> = (0..self.rng.below(7)).map(|_| self.rng.pick(&labels)).collect();
         self.b.switch(index, &cases, labels[0]);
         self.arms(&labels[..3], labels[3], depth);
+    }
+
+    /// Tests of one value against nearby constants, which can become a jump table.
+    fn equality_chain(&mut self, depth: u32) {
+        let lowest = self.rng.pick(&[0, 0, -3, 1, 1 << 31, i64::MAX - 4, i64::MIN]);
+        let mut subject = self.value(Type::I64, 1);
+        if !self.rng.one_in(5) {
+            subject = self.with_int(BinOp::And, subject, 7);
+            subject = self.with_int(BinOp::Add, subject, lowest);
+        }
+        let labels = [(); 4].map(|()| self.b.label());
+        for _ in 0..4 + self.rng.below(6) {
+            let (case, arm) = (lowest.wrapping_add(self.rng.below(9) as i64), self.rng.pick(&labels));
+            // Edges to one arm then differ in their arguments.
+            if self.rng.one_in(4) {
+                self.b.env[0] = self.b.iconst(case);
+            }
+            let next = self.b.label();
+            let (cond, yes, no) = self.rng.pick(&[(Cond::Eq, arm, next), (Cond::Ne, next, arm)]);
+            let test = self.compare_int(cond, subject, case);
+            self.b.branch(test, yes, no);
+            self.b.place(next);
+        }
+        self.b.jump(labels[0]);
+        self.arms(&labels[..3], labels[3], depth);
+    }
+
+    /// Up to three rounds of a counter that may start anywhere, fall, or wrap.
+    fn striding_loop(&mut self, depth: u32) {
+        let stride = self.rng.pick(&[1, 1, 2, 8, 9, -1, -8, 1 << 40]);
+        let start = match self.rng.below(2) {
+            0 => self.value(Type::I64, 1),
+            _ => self.b.iconst(self.rng.pick(&[0, -2, 1 << 61, i64::MAX - 1, i64::MIN + 1])),
+        };
+        let rounds = self.value(Type::I64, 0);
+        let rounds = self.with_int(BinOp::And, rounds, 3);
+        let distance = self.with_int(BinOp::Mul, rounds, stride);
+        let end = self.b.binary(BinOp::Add, start, distance);
+        self.b.env.push(start);
+        let [header, body, done] = [(); 3].map(|()| self.b.label());
+        let (length, visible) = (self.b.env.len(), self.visible.len());
+        self.b.jump(header);
+        self.b.place(header);
+        let counter = self.b.env[length - 1];
+        let next = self.with_int(BinOp::Add, counter, stride);
+        self.visible.extend([counter, next]);
+        let goes_on = self.b.compare(Cond::Ne, counter, end);
+        self.b.branch(goes_on, body, done);
+        self.b.place(body);
+        self.b.env[length - 1] = next;
+        self.ahead.extend([(header, length), (done, length)]);
+        self.body(depth);
+        self.body(depth);
+        self.ahead.truncate(self.ahead.len() - 2);
+        self.b.jump(header);
+        self.b.place(done);
+        self.b.env.pop();
+        self.visible.truncate(visible + 2);
     }
 
     /// Steps the last entry of `env`.
