@@ -88,7 +88,10 @@ void GDScriptJitCodeGenerator::add_note(uint16_t p_detail, const Vector<Address>
 	instructions.push_back(note);
 }
 
-static void find_names_in(const Variant &p_constant) {
+static void find_names_in(const Variant &p_constant, int p_depth = 0) {
+	if (p_depth > MAX_RECURSION) {
+		return;
+	}
 	if (p_constant.is_string()) {
 		GDScriptJit::name_used(p_constant.operator String());
 	} else if (p_constant.get_type() == Variant::PACKED_STRING_ARRAY) {
@@ -97,12 +100,12 @@ static void find_names_in(const Variant &p_constant) {
 		}
 	} else if (p_constant.get_type() == Variant::ARRAY) {
 		for (const Variant &element : *VariantInternal::get_array(&p_constant)) {
-			find_names_in(element);
+			find_names_in(element, p_depth + 1);
 		}
 	} else if (p_constant.get_type() == Variant::DICTIONARY) {
 		for (const KeyValue<Variant, Variant> &entry : *VariantInternal::get_dictionary(&p_constant)) {
-			find_names_in(entry.key);
-			find_names_in(entry.value);
+			find_names_in(entry.key, p_depth + 1);
+			find_names_in(entry.value, p_depth + 1);
 		}
 	}
 }
