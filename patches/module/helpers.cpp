@@ -136,14 +136,6 @@ static int64_t step(GdjitFrame *p_frame, int64_t p_ip, int64_t p_depth) {
 	return p_frame->ip;
 }
 
-void lock(uint64_t p_id, int64_t p_locked) {
-#ifdef DEBUG_ENABLED
-	if (Object *object = ObjectDB::get_instance(ObjectID(p_id))) {
-		p_locked ? object->_lock_index.ref() : object->_lock_index.unref();
-	}
-#endif
-}
-
 // A Variant's look-up needs no lock where the fast paths are in.
 Object *find_object(uint64_t p_id) {
 	alignas(Variant) uint8_t bits[sizeof(Variant)];
@@ -151,6 +143,14 @@ Object *find_object(uint64_t p_id) {
 	variant.type = Variant::OBJECT;
 	variant._get_obj().id = ObjectID(p_id);
 	return variant.get_validated_object();
+}
+
+void lock(uint64_t p_id, int64_t p_locked) {
+#ifdef DEBUG_ENABLED
+	if (Object *object = find_object(p_id)) {
+		p_locked ? object->_lock_index.ref() : object->_lock_index.unref();
+	}
+#endif
 }
 
 // `new` up to `_init`, into raw memory.
@@ -281,12 +281,15 @@ void link_frame(size_t p_frame) {
 
 void destroy_frame(size_t p_frame) {
 	GdjitFrame *frame = at<GdjitFrame>(p_frame);
-	GDScriptJit::unlink(frame);
+	GDScriptLanguage::get_singleton()->exit_function();
 	Variant *stack = static_cast<Variant *>(frame->stack);
 	const int size = static_cast<GDScriptFunction *>(frame->function)->_stack_size;
 	// The VM's order: locals and temporaries, then self and the class.
 	for (int i = 0; i < size; i++) {
 		stack[(i + GDScriptFunction::FIXED_ADDRESSES_MAX) % size].~Variant();
+	}
+	if (frame->locked_id) {
+		lock(frame->locked_id, false);
 	}
 }
 

@@ -226,7 +226,9 @@ impl Translator<'_> {
         let may_skip = self.branch_off(needed, |t| {
             let effects = t.before_release(cell, types);
             let arguments = [t.address(cell.pointer), t.current_depth()];
-            t.call(t.helpers().release, &arguments, effects);
+            // A call's receiver stays locked until the callee's slots have gone.
+            let locked_id = if t.frame().leaving && effects == Effects::ANY { t.frame().locked_id } else { t.int(0) };
+            t.with_lock(locked_id, |t| t.call(t.helpers().release, &arguments, effects));
             edges.push(t.park());
         });
         if may_skip {

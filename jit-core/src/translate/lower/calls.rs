@@ -258,7 +258,7 @@ impl Translator<'_> {
         self.deliver(node, result, output);
     }
 
-    pub(super) fn with_lock(&mut self, locked_id: Value, body: impl FnOnce(&mut Self)) {
+    pub fn with_lock(&mut self, locked_id: Value, body: impl FnOnce(&mut Self)) {
         let locks = self.b.as_int(locked_id) != Some(0);
         let set_lock = |t: &mut Self, locked: bool| {
             if locks {
