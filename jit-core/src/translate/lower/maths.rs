@@ -72,6 +72,11 @@ impl Translator<'_> {
 
     pub(super) fn lower_operator(&mut self, node: &Node) -> Lowered {
         let operator = self.cx.abi.operator(if node.validated { node.detail? } else { node.immediates[0] as u32 })?;
+        // The VM keeps an unchecked evaluator for the first types that it meets. For these operators, that changes errors.
+        let has_errors = matches!(operator, Operator::Divide | Operator::Modulo | Operator::In);
+        if !node.validated && has_errors && self.site().runs == 0 {
+            return None;
+        }
         // The VM clears the output first, which shows if that is an input or runs a destructor that changes one.
         let output = node.operands[2].place;
         let disturbs = |place| {
