@@ -102,6 +102,14 @@ class EngineCallTest(unittest.TestCase):
         """
         check(source, "f, 'text'", has(r"call\S* @set_character"), has(r"call\S* @bind"))
 
+    def test_a_member_is_emitted_without_a_step(self):
+        source = """
+            signal changed(value)
+            var health := 3
+            func f(): changed.emit(health)
+        """
+        check(source, "", has(r"call\S* @emit_signal"))
+
     def test_constants_are_immediates(self):
         check(summing("n: int", "i * 7919 + Base.LIMIT", "n"), "8", has(r"mul\.i64 .*7919"), lacks(MEMORY, "loop"))
 

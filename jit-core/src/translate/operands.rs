@@ -61,6 +61,20 @@ impl Translator<'_> {
         self.member_cell(self.frame().members, index)
     }
 
+    /// The operand's Variant, if it is a member that other code can change.
+    pub fn member_operand(&self, node: &Node, index: usize) -> Option<Cell> {
+        let Place::Member(member) = node.operands[index].place else { return None };
+        self.unbuilt_member(self.frame().members, member).is_none().then(|| self.own_member(member))
+    }
+
+    /// The address of a Variant with the value: the cell's if there is one, and otherwise that of a copy of its bits.
+    pub fn address_or_spill(&mut self, cell: Option<Cell>, value: &Val) -> Value {
+        match cell {
+            Some(cell) => self.address(cell.pointer),
+            None => self.spill(value),
+        }
+    }
+
     /// The types that the operand can have.
     pub fn known(&self, node: &Node, index: usize) -> Types {
         match node.operands[index].place {

@@ -35,11 +35,9 @@ impl Translator<'_> {
             _ if self.slot_of(node, 0).is_some() => self.read_for_copy(node, 1)?,
             _ => self.read(node, 1)?,
         };
-        match node.operands.get(1).map(|source| source.place) {
-            Some(Place::Member(member)) if self.unbuilt_member(self.frame().members, member).is_none() => {
-                self.copy_from(self.own_member(member), node, value, |t, value| t.write(node, 0, value))?
-            }
-            _ => self.write(node, 0, value)?,
+        match node.operands.get(1).and_then(|_| self.member_operand(node, 1)) {
+            Some(source) => self.copy_from(source, node, value, |t, value| t.write(node, 0, value))?,
+            None => self.write(node, 0, value)?,
         }
         Some(Flow::Next)
     }

@@ -6,6 +6,7 @@ use ssa_backend::{Access, Alias, Callee, Effects, Value};
 
 use super::super::control::Flow;
 use super::super::emit::Pointer;
+use super::super::memory::Cell;
 use super::super::state::{Boxed, Content, Owner, Slot, Val};
 use super::super::{Translator, alias};
 use super::Lowered;
@@ -94,6 +95,7 @@ impl Translator<'_> {
             }
         }
         let slot_count = self.cells.len();
+        let members: Vec<_> = (0..values.len()).map(|index| self.member_in_place(node, &call, index)).collect();
         let effects = match call.reach {
             Reach::Quiet(writes) if !self.cx.assumptions.errors_observed => {
                 self.link_frames();
@@ -101,9 +103,8 @@ impl Translator<'_> {
             }
             _ => {
                 // The callee may run a script that overwrites the member that an argument was read from.
-                for value in values
-                    .iter_mut()
-                    .filter(|value| value.owner() == Owner::Heap && value.types() != Type::Object.into())
+                let copied = values.iter_mut().zip(&members).filter_map(|(value, it)| it.is_none().then_some(value));
+                for value in copied.filter(|value| value.owner() == Owner::Heap && value.types() != Type::Object.into())
                 {
                     let cell = self.scratch_cell();
                     let kept = self.push_temporary(cell, Content::Held(value.clone()));
@@ -125,11 +126,15 @@ impl Translator<'_> {
         let takes_variants = builtin.vararg || (!is_operator && builtin.parameters.contains(&Type::Nil));
         let gives_plain = builtin.result.is_none_or(|ty| ty != Type::Nil && ty.lanes().is_some());
         if !takes_variants && gives_plain && values.iter().all(|value| value.plain().is_some()) {
-            let spill = |value: &Val| {
-                let raw = self.spill_raw(value.plain().expect("all values are unboxed"));
+            let point_to = |(value, member): (&Val, Option<Cell>)| {
+                let value = value.plain().expect("all values are unboxed");
+                let raw = match member {
+                    Some(cell) => self.raw_place(cell, value.ty).0,
+                    None => self.spill_raw(value),
+                };
                 self.address(raw)
             };
-            let pointers: Vec<Value> = values.iter().map(spill).collect();
+            let pointers: Vec<Value> = values.iter().zip(members).map(point_to).collect();
             let ty = builtin.result.unwrap_or(Type::Nil);
             let result = self.scratch_for(ty);
             self.invoke(&call, true, &pointers, result, effects);
@@ -140,7 +145,8 @@ impl Translator<'_> {
             return Some(Flow::Next);
         }
 
-        let pointers: Vec<Value> = values.iter().map(|value| self.spill(value)).collect();
+        let pointers: Vec<Value> =
+            values.iter().zip(members).map(|(value, member)| self.address_or_spill(member, value)).collect();
         let result = self.result_slot(node, output);
         let ty = builtin.result.unwrap_or(Type::Nil);
         self.prepare_result(result, ty);
@@ -160,6 +166,19 @@ impl Translator<'_> {
             self.drop_temporary();
         }
         Some(Flow::Next)
+    }
+
+    /// The member that one of the call's values comes from, if the VM passes its address to code that can run script.
+    /// A checked call copies its arguments, though not its receiver.
+    fn member_in_place(&self, node: &Node, call: &EngineCall<'_>, index: usize) -> Option<Cell> {
+        let operand = match call.convention {
+            _ if matches!(call.reach, Reach::Quiet(_)) => None,
+            Convention::Flat => Some(index),
+            Convention::Method if index == 0 => (!call.builtin.is_static).then(|| node.operands.len() - 2),
+            Convention::Method => node.validated.then(|| index - 1),
+            Convention::Function | Convention::Bind(..) => node.validated.then_some(index),
+        };
+        self.member_operand(node, operand?)
     }
 
     /// Gives a slot the Variant that a validated call expects to write into.

@@ -5,7 +5,7 @@ use ssa_backend::{Alias, Cond, Effects, Value};
 use super::super::control::Flow;
 use super::super::frames::This;
 use super::super::memory::Cell;
-use super::super::operands::{reads_member, worth_guarding};
+use super::super::operands::worth_guarding;
 use super::super::state::{Boxed, Owner, Val};
 use super::super::unbuilt::Kind;
 use super::super::{Translator, alias};
@@ -188,15 +188,11 @@ impl Translator<'_> {
         let count = node.operands.len() - 2;
         let mut values = self.read_arguments(node, count).filter(|_| node.output().is_none())?;
         values.push(self.read_as(node, count, Type::Signal.into())?);
-        // A handler may change the member that an argument comes from, and the next handler sees that.
-        if reads_member(node) {
-            return None;
-        }
         self.before_opaque_call();
-        let show = |(index, value): (usize, &Val)| match self.slot_of(node, index).filter(|&slot| self.state.owns(slot))
-        {
-            Some(slot) => self.address(self.cells[slot].pointer),
-            None => self.spill(value),
+        let show = |(index, value): (usize, &Val)| {
+            let owned = self.slot_of(node, index).filter(|&slot| self.state.owns(slot)).map(|slot| self.cells[slot]);
+            // A handler may change the member that an argument comes from, and the next handler sees that.
+            self.address_or_spill(owned.or(self.member_operand(node, index)), value)
         };
         let pointers: Vec<_> = values.iter().enumerate().map(show).collect();
         let arguments =

@@ -4,9 +4,9 @@ use ssa_backend::Effects;
 
 use super::super::Translator;
 use super::super::control::Flow;
-use super::super::state::{Content, Owner, Slot, Val};
+use super::super::state::{Content, Slot, Val};
 use super::Lowered;
-use crate::bytecode::{Node, Place};
+use crate::bytecode::Node;
 use crate::types::{Type, Types};
 
 /// The engine code that this file stands for.
@@ -36,7 +36,7 @@ impl Translator<'_> {
         let (receiver, mut output) = (node.operands.len() - 2, self.output_slot(node)?);
         let are_current = self.arrays_are_current() && self.callables_are_current() && self.are_current(BODIES);
         // A callback could replace the member that holds it.
-        (are_current && !matches!(node.operands[0].place, Place::Member(_))).then_some(())?;
+        (are_current && self.member_operand(node, 0).is_none()).then_some(())?;
         match types.single() {
             Some(Type::Nil) => output = None,
             Some(ty) => self.check_output(node, ty)?,
@@ -46,11 +46,8 @@ impl Translator<'_> {
         // The slots that the values come from keep them alive from here on.
         self.before_opaque_call();
         let (array, first) = (&values[0], values.get(2).cloned().unwrap_or(Val::nil()));
-        let array = match node.operands[receiver].place {
-            // The engine's method sees another array that a callback puts there.
-            Place::Member(member) if array.owner() == Owner::Heap => self.address(self.own_member(member).pointer),
-            _ => self.spill(array),
-        };
+        // The engine's method sees another array that a callback puts in the member.
+        let array = self.address_or_spill(self.member_operand(node, receiver), array);
         let mut parts = vec![first];
         match values[1].boxed().and_then(|lambda| self.take_apart(lambda)) {
             Some((kind, members)) => parts.extend(members.into_iter().chain([self.subject_of(&kind)])),

@@ -12,8 +12,7 @@ use crate::types::Type;
 impl Translator<'_> {
     /// Comes when the current instruction has written its output. The exit has the VM raise the error.
     pub fn check_unawaited_result(&mut self) {
-        let body = self.frame().profile.body.clone();
-        let node = &body.nodes[self.frame().node];
+        let node = &self.frame().profile.body.nodes[self.frame().node];
         if !self.layout().debug || node.op != (Op::Call { awaited: false }) {
             return;
         }
