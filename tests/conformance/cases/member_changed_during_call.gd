@@ -18,12 +18,12 @@ var parent := Visitor.new()
 class Visitor extends Node:
 	var hook: Callable
 
-	func visit(value = null) -> void:
-		T.note(["visit", value])
+	func visit(...values) -> void:
+		T.note(["visit", values])
 		hook.call()
 
-	func leave(value = null) -> void:
-		T.note(["leave", value])
+	func leave(...values) -> void:
+		T.note(["leave", values])
 
 
 class Printed:
