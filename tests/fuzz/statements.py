@@ -161,6 +161,7 @@ while {@stack}.size() > 1:  # bound; >T.note({@stack}.pop_back())  # bound
 {list}.assign({list}.duplicate())
 {ints}.sort()
 {ints}.duplicate().sort_custom(func(a, b): return a < b)
+var {!ints} = {ints}; var {!any} = func(x):; >{@ints} = {!ints}; >return x > 2; T.note({@ints}.find_custom({!any}))
 {&fn}.call({int})
 if is_instance_valid({@node}):; >{@node}.free()
 if is_instance_valid({@node}):; >{@node}.shared += {@node}.poke(2)
