@@ -143,6 +143,8 @@ impl Types {
     pub const PACKED: Self = Self(Self::ALL.0 & !((1 << Type::PackedByteArray as u32) - 1));
     /// Types whose release can destroy an object, and so run script.
     pub const HOLDING_OBJECTS: Self = Self::of(&[Type::Object, Type::Callable, Type::Dictionary, Type::Array]);
+    /// Hashing or comparing one of these prints an error if it holds itself.
+    pub const NESTING: Self = Self::of(&[Type::Array, Type::Dictionary]);
     /// Handles: changing the value leaves the Variant's bits alone.
     pub const SHARED: Self = Self::of(&[Type::Object, Type::Dictionary, Type::Array]).or(Self::PACKED);
     /// Types whose Variant is its bits, with nothing to release.

@@ -92,10 +92,8 @@ impl Runtime {
     fn replaced_variant(&self, node: &Node, addresses: &[Option<Address>]) -> Option<Address> {
         let base = addresses.first().copied().flatten();
         if matches!(node.op, Op::SetKeyed | Op::SetNamed) && self.types_at(base).within(Types::SHARED) {
-            // Hashing a container that holds itself prints an error.
-            let is_quiet = !self.types_at(addresses[1]).meets(Types::of(&[Type::Array, Type::Dictionary]));
-            (node.op == Op::SetKeyed && is_quiet).then_some(())?;
-            return self.engine.element_address(base?, addresses[1]?);
+            let finds_quietly = node.op == Op::SetKeyed && !self.types_at(addresses[1]).meets(Types::NESTING);
+            return if finds_quietly { self.engine.element_address(base?, addresses[1]?) } else { None };
         }
         let changed = node
             .operands

@@ -9,7 +9,6 @@ use super::super::memory::{Cell, lanes_of};
 use super::super::state::{Boxed, Content, Owner, Slot, Val};
 use super::super::{Translator, alias};
 use super::Lowered;
-use super::dictionaries::NESTING;
 use crate::bytecode::{Node, Op};
 use crate::feedback::ExitReason;
 use crate::intrinsics::{Lanes, Unboxed};
@@ -289,7 +288,7 @@ impl Translator<'_> {
 
     /// The index of the value, or -1. Comparing containers can print an error, so that is the engine's.
     fn find_in_array(&mut self, array: &Boxed, value: &Val) -> Option<Value> {
-        let nests = value.types().meets(NESTING);
+        let nests = value.types().meets(Types::NESTING);
         let is_current = self.arrays_are_current() && self.dictionaries_are_current() && self.is_current("Array::find");
         (is_current && !nests && !self.site().has_failed(ExitReason::Check)).then_some(())?;
         self.guard_accepts(array, self.layout().array_typed, value);

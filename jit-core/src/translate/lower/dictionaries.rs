@@ -34,9 +34,6 @@ const BODIES: &[&str] = &[
     "StringLikeVariantComparator::compare",
 ];
 
-/// Hashing or comparing one of these prints an error if it holds itself.
-pub(super) const NESTING: Types = Types::of(&[Type::Array, Type::Dictionary]);
-
 impl Translator<'_> {
     pub(super) fn dictionaries_are_current(&self) -> bool {
         self.arrays_are_current() && self.are_current(BODIES)
@@ -103,7 +100,7 @@ impl Translator<'_> {
             let arguments = [dictionary.handle(), self.spill(key)];
             let effects = Effects { reads: Alias::ALL, writes: Alias::NONE };
             let found = self.call_for_word(self.helpers().dictionary_find, &arguments, effects);
-            if key.types().meets(NESTING) {
+            if key.types().meets(Types::NESTING) {
                 let is_hashed = self.test(Cond::Ne, found, -1);
                 self.guard(is_hashed, ExitReason::Check);
             }

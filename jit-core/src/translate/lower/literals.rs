@@ -8,10 +8,9 @@ use super::super::state::{Content, Owner, Val};
 use super::super::unbuilt::Kind;
 use super::super::{Translator, alias};
 use super::Lowered;
-use super::dictionaries::NESTING;
 use crate::bytecode::Node;
 use crate::feedback::ExitReason;
-use crate::types::Type;
+use crate::types::{Type, Types};
 
 /// The engine code that each stands for.
 const RANGE_BODIES: &[&str] = &["GDScriptUtilityFunctionsDefinitions::range"];
@@ -117,7 +116,7 @@ impl Translator<'_> {
             return Some(Flow::Next);
         }
         let members = self.read_all_for_copy(node, count).filter(|_| self.dictionaries_are_current())?;
-        if members.iter().step_by(2).any(|key| key.types().meets(NESTING)) {
+        if members.iter().step_by(2).any(|key| key.types().meets(Types::NESTING)) {
             (!self.cx.assumptions.errors_observed).then_some(())?;
             self.link_frames();
         }
