@@ -54,6 +54,13 @@ class TieringTest(unittest.TestCase):
         run.assert_prints("499999500000\n")
         run.assert_native("work")
 
+    def test_a_function_that_only_awaits_stays_on_the_vm(self):
+        source = "func idle(x):\n" + "    await x\n" * 6 + "func once(x): return await x + 1\n"
+        run = run_source(source + "func main():\n    range(5000).map(idle)\n    print(range(5000).map(once).back())")
+        run.assert_prints("5000\n")
+        self.assertEqual((run.entry("idle")["reason"], run.entry("idle")["native_entries"]), (SLOWER, 0))
+        run.assert_native("once")
+
     def test_a_function_that_is_called_once_is_entered_from_its_hot_loop(self):
         loops = {
             "range": "for i in 5000: sum += i",

@@ -10,6 +10,8 @@ use crate::translate::Notes;
 
 /// Setting the VM up for one instruction.
 const STEP: i64 = -6;
+/// The same for an `await`, which needs every slot in memory.
+const AWAIT: i64 = -11;
 /// Taking over a frame that the VM has set up.
 const HAND_OVER: i64 = -8;
 /// Doing without the VM's prologue, or without a look-up by name.
@@ -25,6 +27,7 @@ pub fn is_slower(profile: &Profile, notes: &Notes) -> bool {
         let (node, site) = (&body.nodes[index], &feedback.sites[index]);
         let entry = if body.snapshot.vararg { HAND_OVER } else { CALL };
         let own = match node.op {
+            Op::Await => AWAIT,
             // Where only some receivers are stepped, the others gain.
             _ if stepped.contains(&index) && site.targets.is_empty() => STEP,
             Op::Resume => HAND_OVER,
