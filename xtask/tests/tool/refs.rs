@@ -149,7 +149,18 @@ fn a_pull_request_is_compared_with_the_commit_that_it_started_from() {
     assert!(summary.starts_with("### GDScript on `pull request 7 ("), "{summary}");
     assert_mentions(&summary, &[&middle[..10], "Tests that break: 2", "- Conformance, JIT (template_debug): `pow`"]);
     assert_mentions(&summary, &["1 slower", "| kernel/sieve | 90.00 | 90.00 | +0.0% | 10.00 | 15.00 | **+50.0%** |"]);
-    assert_mentions(&summary, &["| Godot's scripts, VM (template_debug) | 0 of 1 | 0 of 1 |"]);
+    assert_mentions(&summary, &["| Godot's scripts, VM (template_debug) | 0 of 1 | 0 of 1 |", "Best of 12 or more"]);
+}
+
+#[test]
+fn a_slow_spell_of_the_machine_is_no_verdict() {
+    let (fixture, _) = published();
+    add_runners(&fixture);
+    let count = "log = pathlib.Path(sys.argv[0] + mark)\nprint(file=log.open('a'), flush=True)\nrun =";
+    fixture.edit("project/benchmarks/compare.py", "run =", count);
+    fixture.edit("project/benchmarks/compare.py", "15", "15 if len(log.read_text()) <= 5 else 10");
+    let (summary, _) = run(&mut fixture.xtask("compare --pr 7 --target template_release"), false);
+    assert_mentions(&summary, &["0 slower and 0 faster", "| 10.00 | 10.00 | +0.0% |", "Best of 6 or more"]);
 }
 
 #[test]

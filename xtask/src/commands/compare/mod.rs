@@ -16,6 +16,9 @@ use crate::engine::{BuildArgs, Engine, Flavor, Target};
 use crate::progress::step;
 use crate::{Cache, Project, files, prerequisites};
 
+/// Equal engines seem to differ one time in 10 after three rounds, and one in 3,000 after this many.
+const CONFIRMING_ROUNDS: u32 = 12;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// The branch, tag or commit that the change is meant for [default: the repository's default branch]
@@ -28,7 +31,7 @@ pub struct Args {
     /// Run only this benchmark; may be given several times
     #[arg(long = "benchmark", value_name = "NAME", value_delimiter = ',')]
     benchmarks: Vec<String>,
-    /// How often the benchmarks run on each side; 0 runs only the tests
+    /// How often the benchmarks run on each side, at least; 0 runs only the tests
     #[arg(long, value_name = "N", default_value_t = 3)]
     rounds: u32,
     #[command(flatten)]
@@ -67,24 +70,37 @@ pub fn run(project: &Project, cache: &Cache, args: &Args) -> Result<()> {
         }
     }
 
-    // The sides take turns, so that a slow spell of the machine falls on both.
-    let filters: Vec<String> = args.benchmarks.iter().map(|name| format!("--only={name}")).collect();
-    let runs: Vec<&[String]> = if filters.is_empty() { vec![&[]] } else { filters.chunks(1).collect() };
+    let chosen: Vec<_> = args.benchmarks.iter().map(|name| Some(name.as_str())).collect();
     for round in 1..=args.rounds {
         step!("Running the benchmarks, round {round} of {}", args.rounds);
-        for (filter, side) in runs.iter().flat_map(|filter| [(filter, 0), (filter, 1)]) {
-            let arguments: Vec<&str> = filter.iter().map(String::as_str).chain(["--iterations=3"]).collect();
-            for program in benchmarks::measure(&sh, &binaries[side], &arguments)? {
-                let timings: &mut Timings = summary.benchmark(side, format!("{}/{}", program.group, program.name));
-                timings.vm.extend(program.vm.map(|run| run.best_ms));
-                timings.jit.extend(program.jit.map(|run| run.best_ms));
-                timings.failed |= program.error.inspect(|error| eprintln!("FAIL {}: {error}", program.name)).is_some();
-            }
+        for &only in if chosen.is_empty() { &[None] } else { chosen.as_slice() } {
+            time(&sh, &binaries, only, &mut summary)?;
+        }
+    }
+    for round in args.rounds..CONFIRMING_ROUNDS {
+        for name in summary.differing() {
+            step!("Checking the difference in {name}, round {}", round + 1);
+            time(&sh, &binaries, Some(&name), &mut summary)?;
         }
     }
 
     print!("{summary}");
     ensure!(summary.broken().is_empty(), "the change breaks scripts; the summary lists them");
+    Ok(())
+}
+
+/// One round of one benchmark, or of all. The sides take turns, so that a slow spell of the machine falls on both.
+fn time(sh: &Shell, binaries: &[PathBuf; 2], only: Option<&str>, summary: &mut Summary) -> Result<()> {
+    let filter = only.map(|name| format!("--only={name}"));
+    let arguments: Vec<&str> = filter.as_deref().into_iter().chain(["--iterations=3"]).collect();
+    for (side, binary) in binaries.iter().enumerate() {
+        for program in benchmarks::measure(sh, binary, &arguments)? {
+            let timings: &mut Timings = summary.benchmark(side, format!("{}/{}", program.group, program.name));
+            timings.vm.extend(program.vm.map(|run| run.best_ms));
+            timings.jit.extend(program.jit.map(|run| run.best_ms));
+            timings.failed |= program.error.inspect(|error| eprintln!("FAIL {}: {error}", program.name)).is_some();
+        }
+    }
     Ok(())
 }
 

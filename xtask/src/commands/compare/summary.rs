@@ -7,7 +7,7 @@ use crate::commands::test::tally::Outcome;
 
 /// Rebuilding alone moves a benchmark by a few percent.
 const NOISE: f64 = 1.05;
-/// With fewer rounds, two sets of times fail to overlap too often by chance.
+/// With fewer rounds, too many benchmarks seem to differ by chance.
 const ENOUGH_ROUNDS: usize = 3;
 const LISTED_FAILURES: usize = 30;
 
@@ -38,19 +38,24 @@ impl Pair<'_> {
         self.best()[1] / self.best()[0]
     }
 
-    /// Whether `side` is the slower beyond noise, and in every round against every round.
+    /// Whether `side` is the slower beyond noise, its best round losing to three quarters of the other's.
     fn is_slower(&self, side: usize) -> bool {
         let (best, other) = (self.best(), 1 - side);
+        let wins = self.0[other].iter().filter(|&&time| time < best[side]).count();
         self.0.iter().all(|times| times.len() >= ENOUGH_ROUNDS)
             && best[side] > best[other] * NOISE
-            && self.0[other].iter().all(|&time| time < best[side])
+            && wins * 4 >= self.0[other].len() * 3
+    }
+
+    fn differs(&self) -> bool {
+        self.is_slower(0) || self.is_slower(1)
     }
 }
 
 impl Display for Pair<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let [base, change] = self.best();
-        let mark = if self.is_slower(0) || self.is_slower(1) { "**" } else { "" };
+        let mark = if self.differs() { "**" } else { "" };
         write!(out, "{base:.2} | {change:.2} | {mark}{}{mark}", percent(self.ratio()))
     }
 }
@@ -91,6 +96,12 @@ impl Summary {
         });
         let benchmarks = self.benchmarks.iter().filter(|(_, [base, change])| change.failed && !base.failed);
         tests.chain(benchmarks.map(|(name, _)| ("Benchmarks", name.as_str()))).collect()
+    }
+
+    /// The benchmarks that are slower or faster, going by the rounds so far.
+    pub fn differing(&self) -> Vec<String> {
+        let differs = |sides| pairs(sides).is_some_and(|pairs| pairs.iter().any(Pair::differs));
+        self.benchmarks.iter().filter(|(_, sides)| differs(sides)).map(|(name, _)| name.clone()).collect()
     }
 
     fn measured(&self) -> impl Iterator<Item = [Pair<'_>; 2]> {
@@ -142,14 +153,15 @@ impl Summary {
                 None => writeln!(out, "| {name} | {base} | {change} | | | | |")?,
             }
         }
-        let Some([first, _]) = self.measured().next() else { return Ok(()) };
+        let Some(rounds) = self.measured().map(|[vm, _]| vm.0[0].len()).min() else { return Ok(()) };
         let [vm, jit] = [0, 1].map(|column| {
             let logarithms: Vec<f64> = self.measured().map(|pairs| pairs[column].ratio().ln()).collect();
             percent((logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp())
         });
         writeln!(out, "| Geometric mean | | | {vm} | | | {jit} |")?;
-        let (rounds, noise) = (first.0[0].len(), (NOISE - 1.0) * 100.0);
-        writeln!(out, "\nBest of {rounds} alternating rounds. Bold: over {noise:.0}%, and no two rounds overlap.")
+        let noise = (NOISE - 1.0) * 100.0;
+        write!(out, "\nBest of {rounds} or more alternating rounds. Bold: over {noise:.0}%, ")?;
+        writeln!(out, "and three quarters of the faster side's rounds beat the other's best.")
     }
 }
 
@@ -176,12 +188,14 @@ mod tests {
     }
 
     #[test]
-    fn a_benchmark_is_slower_only_beyond_noise_and_in_every_round() {
+    fn a_benchmark_is_slower_only_beyond_noise_and_in_most_rounds() {
         let slower = timed(&[10.0, 10.2, 10.1], &[12.0, 12.5, 12.2]);
         assert!(slower.contains("1 slower and 0 faster") && slower.contains("10.00 | 12.00 | **+20.0%**"), "{slower}");
         assert!(timed(&[12.0, 12.5, 12.2], &[10.0, 10.2, 10.1]).contains("0 slower and 1 faster"));
         assert!(timed(&[10.0, 13.0, 10.1], &[12.0, 12.5, 12.2]).contains("0 slower and 0 faster"));
         assert!(timed(&[10.0, 10.0, 10.0], &[10.3, 10.3, 10.3]).contains("0 slower and 0 faster"));
+        assert!(timed(&[10.0, 13.0, 10.1, 10.2], &[12.0; 4]).contains("1 slower and 0 faster"));
+        assert!(timed(&[10.0, 13.0, 10.1, 13.0], &[12.0; 4]).contains("0 slower and 0 faster"));
         assert!(timed(&[10.0], &[20.0]).contains("Too few rounds"));
     }
 
