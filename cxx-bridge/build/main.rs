@@ -22,7 +22,7 @@ fn variable(name: &str) -> Option<PathBuf> {
 fn read(path: &Path) -> String {
     println!("cargo::rerun-if-changed={}", path.display());
     let bytes = fs::read(path).unwrap_or_else(|error| panic!("cannot read {}: {error}", path.display()));
-    String::from_utf8_lossy(&bytes).into_owned()
+    String::from_utf8_lossy_owned(bytes)
 }
 
 /// Leaves an unchanged file alone, so that nothing is rebuilt for it.

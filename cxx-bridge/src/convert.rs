@@ -99,7 +99,7 @@ impl Godot {
             lambdas: function.lambdas,
             notes: function.notes.iter().map(note).collect(),
             noted_names: function.noted_names,
-            lines: function.lines.chunks_exact(2).map(|pair| (pair[0], pair[1])).collect(),
+            lines: function.lines.as_chunks().0.iter().map(|&[a, b]| (a, b)).collect(),
         }
     }
 }

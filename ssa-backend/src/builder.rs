@@ -18,7 +18,7 @@ impl Callee {
     fn operands(self, args: &[Value]) -> (Option<ProcId>, Args) {
         match self {
             Callee::Address(address) => (None, args.iter().copied().chain([address]).collect()),
-            Callee::Near(id) => (Some(id), Args::from_slice(args)),
+            Callee::Near(id) => (Some(id), Args::from(args)),
         }
     }
 }
@@ -243,7 +243,7 @@ impl Builder {
             let types = |value: &Value| self.type_of(*value);
             let phis = &self.proc.blocks[target].phis;
             assert!(self.env.iter().map(types).eq(phis.iter().map(types)), "env does not match {target:?}");
-            self.proc.blocks[block].edges.push(Edge { target, args: Args::from_slice(&self.env) });
+            self.proc.blocks[block].edges.push(Edge { target, args: Args::from(&self.env[..]) });
         }
     }
 }

@@ -32,12 +32,11 @@ mod unsupported;
 #[cfg(target_arch = "x86_64")]
 mod x64;
 
-#[cfg(target_arch = "aarch64")]
-use arm64 as host;
-#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-use unsupported as host;
-#[cfg(target_arch = "x86_64")]
-use x64 as host;
+cfg_select! {
+    target_arch = "x86_64" => { use x64 as host; }
+    target_arch = "aarch64" => { use arm64 as host; }
+    _ => { use unsupported as host; }
+}
 
 pub use builder::{Builder, Callee};
 pub use error::Error;

@@ -1,11 +1,10 @@
 //! The folder that all checkouts of one user share, and its lock.
 
 use std::env;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result};
-use fs4::fs_std::FileExt;
 
 use crate::progress::step;
 
@@ -42,9 +41,12 @@ impl Cache {
         let root = path::absolute(folder)?;
         fs::create_dir_all(&root)?;
         let lock = File::create(root.join("lock"))?;
-        if !lock.try_lock_exclusive()? {
-            step!("Waiting for another run that uses {}", root.display());
-            lock.lock_exclusive()?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                step!("Waiting for another run that uses {}", root.display());
+                lock.lock()?;
+            }
+            other => other?,
         }
         Ok(Self { root, _lock: lock })
     }

@@ -133,7 +133,7 @@ pub fn portable(path: &Path) -> String {
 }
 
 pub fn sha256(content: impl AsRef<[u8]>) -> String {
-    format!("{:x}", Sha256::digest(content))
+    hex::encode(Sha256::digest(content))
 }
 
 /// A cheap text that changes whenever the file is written, replaced or removed.

@@ -49,5 +49,5 @@ pub fn run_within(command: impl Into<Command>, limit: Duration) -> Result<Finish
     let mut bytes = Vec::new();
     log.rewind()?;
     log.read_to_end(&mut bytes)?;
-    Ok(Finished { output: String::from_utf8_lossy(&bytes).into_owned(), failure })
+    Ok(Finished { output: String::from_utf8_lossy_owned(bytes), failure })
 }

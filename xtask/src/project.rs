@@ -43,7 +43,7 @@ impl Project {
     pub fn unpack(cache: &Cache, shipped: &[(&str, &[u8])]) -> Result<Self> {
         let digest =
             shipped.iter().fold(Sha256::new(), |all, (path, bytes)| all.chain_update(path).chain_update(bytes));
-        let root = cache.path("projects").join(&format!("{:x}", digest.finalize())[..16]);
+        let root = cache.path("projects").join(&hex::encode(digest.finalize())[..16]);
         for (path, bytes) in shipped {
             files::write_if_changed(&root.join(path), bytes)?;
         }

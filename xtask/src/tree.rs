@@ -69,7 +69,7 @@ impl Tree {
             fingerprint.update(recorded.rsplit(' ').next().unwrap_or_default());
         }
         save(root, &manifest)?;
-        Ok(Self { root: root.to_owned(), fingerprint: format!("{:x}", fingerprint.finalize()), changed })
+        Ok(Self { root: root.to_owned(), fingerprint: hex::encode(fingerprint.finalize()), changed })
     }
 }
 

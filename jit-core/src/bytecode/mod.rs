@@ -76,12 +76,12 @@ pub struct Node {
     pub quotes_output: bool,
     pub ip: u32,
     pub line: u32,
-    pub operands: SmallVec<[Operand; 3]>,
-    pub immediates: SmallVec<[i32; 2]>,
+    pub operands: SmallVec<Operand, 3>,
+    pub immediates: SmallVec<i32, 2>,
     pub detail: Option<u32>,
     /// The node that follows when no jump is taken.
     pub next: Option<usize>,
-    pub jumps: SmallVec<[usize; 1]>,
+    pub jumps: SmallVec<usize, 1>,
     pub predecessors: u32,
     /// For a loop's head, the node just after the loop.
     pub loop_end: usize,

@@ -33,7 +33,7 @@ use crate::types::{Operator, Type};
 pub use table::Intrinsic;
 use table::Table;
 
-pub type Lanes = SmallVec<[Value; 4]>;
+pub type Lanes = SmallVec<Value, 4>;
 
 /// A value in registers: its lanes are as [`Type::lanes`] says, in memory order.
 #[derive(Clone, Debug, PartialEq)]

@@ -18,7 +18,7 @@ impl<const N: usize, F> Formula<N> for F where F: for<'a> Fn([Val<'a>; N]) -> Va
 /// One operation on one list of operand types.
 pub struct Intrinsic {
     operation: Operation<'static>,
-    operands: SmallVec<[Type; 8]>,
+    operands: SmallVec<Type, 8>,
     emit: Box<Emit>,
 }
 

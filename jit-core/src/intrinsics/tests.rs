@@ -110,8 +110,8 @@ fn a_drifted_body_hides_the_rows_that_reach_it_and_no_others() {
 
 #[test]
 fn no_two_rows_have_one_signature() {
-    for pair in ROWS.windows(2) {
-        assert_ne!(pair[0].signature(), pair[1].signature());
+    for [row, next] in ROWS.array_windows() {
+        assert_ne!(row.signature(), next.signature());
     }
 }
 

@@ -42,7 +42,7 @@ impl Runtime {
             variants
         };
         let holders: Vec<Address> = unbuilt.iter().flat_map(build).collect();
-        let frames: SmallVec<[(Address, FrameData); 2]> =
+        let frames: SmallVec<(Address, FrameData), 2> =
             recipes.iter().map(|recipe| self.rebuild(recipe, &mut next)).collect();
         // Until here, a slot may have been borrowing from a value or from one of its members.
         holders.into_iter().for_each(|holder| self.engine.destroy_variant(holder));
@@ -158,9 +158,9 @@ impl Runtime {
         first_type: impl FnOnce() -> Type,
         next: &mut impl FnMut() -> u64,
     ) {
-        let mut bytes = SmallVec::<[u8; 64]>::new();
+        let mut bytes = SmallVec::<u8, 64>::new();
         let mut take = |next: &mut dyn FnMut() -> u64, count: usize, size: usize| {
-            (0..count).for_each(|_| bytes.extend_from_slice(&next().to_le_bytes()[..size]));
+            (0..count).for_each(|_| bytes.extend(&next().to_le_bytes()[..size]));
         };
         match how {
             SlotRecipe::Keep => {}

@@ -52,7 +52,7 @@ impl Runtime {
     ) -> Result<(), NoTime> {
         let index = body.node_at[&(data.ip as u32)];
         let node = &body.nodes[index];
-        let addresses: SmallVec<[Option<Address>; 4]> =
+        let addresses: SmallVec<Option<Address>, 4> =
             node.operands.iter().map(|operand| self.address_of(body, data, operand.place)).collect();
         let member = self.record_receiver(function, body, index, data)?;
         let replaced = self.types_at(member.or_else(|| self.replaced_variant(node, &addresses)));

@@ -1,6 +1,7 @@
 //! Conversions between a value's lanes and the bits of its Variant, and constants.
 
-use smallvec::SmallVec;
+use std::iter::repeat_n;
+
 use ssa_backend::{BinOp, UnOp, Value};
 
 use super::emit::Pointer;
@@ -122,7 +123,7 @@ impl Translator<'_> {
     /// A value of an unboxed type for a slot that nothing reads.
     pub fn filler(&mut self, ty: Type) -> Val {
         let (lane, count) = lanes_of(ty);
-        Val::Plain(Unboxed { ty, lanes: SmallVec::from_elem(self.lane_constant(lane, 0), count) })
+        Val::Plain(Unboxed { ty, lanes: repeat_n(self.lane_constant(lane, 0), count).collect() })
     }
 
     /// A payload that begins with these words.

@@ -1,5 +1,7 @@
 //! Joins the states of several edges into one.
 
+use std::iter::repeat_n;
+
 use smallvec::SmallVec;
 use ssa_backend::{Label, Type as Ty, Value};
 
@@ -67,11 +69,11 @@ impl Form {
     }
 
     /// The types of the registers that carry a value of this form.
-    pub fn registers(self) -> SmallVec<[Ty; 4]> {
+    pub fn registers(self) -> SmallVec<Ty, 4> {
         match self {
-            Self::Plain(ty) => SmallVec::from_elem(register_type(lanes_of(ty).0), lanes_of(ty).1),
+            Self::Plain(ty) => repeat_n(register_type(lanes_of(ty).0), lanes_of(ty).1).collect(),
             Self::Boxed(types, _) | Self::MaybeOwned(types) => {
-                SmallVec::from_elem(Ty::I64, usize::from(types.len() > 1) + types.payload_words())
+                repeat_n(Ty::I64, usize::from(types.len() > 1) + types.payload_words()).collect()
             }
             Self::Dead(_) | Self::Owned(_) => SmallVec::new(),
         }
@@ -91,7 +93,7 @@ pub struct Shape {
     forms: Vec<Form>,
     /// Whether a slot's registers differ between the edges.
     varies: Vec<bool>,
-    frames: SmallVec<[Visibility; 4]>,
+    frames: SmallVec<Visibility, 4>,
 }
 
 impl Shape {
@@ -230,7 +232,7 @@ impl Translator<'_> {
         self.jump_with(label, values);
     }
 
-    pub fn registers_of(&mut self, value: &Val, form: Form) -> SmallVec<[Value; 4]> {
+    pub fn registers_of(&mut self, value: &Val, form: Form) -> SmallVec<Value, 4> {
         let (Form::Boxed(types, _) | Form::MaybeOwned(types)) = form else { return value.parts() };
         let parts = Val::Boxed(self.bits_of(value)).parts();
         parts[usize::from(types.len() == 1)..=types.payload_words()].into()

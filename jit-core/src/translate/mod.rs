@@ -182,9 +182,9 @@ struct Translator<'a> {
     /// Where failed guards go before the code has taken over the call.
     decline: Option<Label>,
     /// The types that the current arm of a type switch has picked, by operand.
-    assumed: SmallVec<[(usize, Type); 2]>,
+    assumed: SmallVec<(usize, Type), 2>,
     /// Slots that the current instruction has written, with the types to guard once it is complete.
-    refinements: SmallVec<[(usize, Types); 2]>,
+    refinements: SmallVec<(usize, Types), 2>,
     /// Tells apart the copies of a loop that inlining and peeling make.
     path: Vec<usize>,
     /// Whether this is a loop whose first iteration was peeled.

@@ -60,7 +60,7 @@ impl Val {
     }
 
     pub fn scalar(ty: Type, value: Value) -> Self {
-        Self::Plain(Unboxed { ty, lanes: SmallVec::from_slice(&[value]) })
+        Self::Plain(Unboxed { ty, lanes: SmallVec::from([value]) })
     }
 
     pub fn types(&self) -> Types {
@@ -99,7 +99,7 @@ impl Val {
     }
 
     /// The registers that make up the value.
-    pub fn parts(&self) -> SmallVec<[Value; 4]> {
+    pub fn parts(&self) -> SmallVec<Value, 4> {
         match self {
             Self::Plain(plain) => plain.lanes.clone(),
             Self::Boxed(boxed) => {
@@ -166,7 +166,7 @@ pub struct Visibility {
 pub struct State {
     /// The slots of all frames, and any temporary ones, in order of creation.
     pub slots: Vec<Slot>,
-    pub frames: SmallVec<[Visibility; 4]>,
+    pub frames: SmallVec<Visibility, 4>,
     /// Other code has run since the code last checked that it is still valid.
     pub unchecked: bool,
 }
@@ -197,7 +197,7 @@ impl State {
     }
 
     /// The slots that borrow from `owner`.
-    pub fn borrowers(&self, owner: Owner) -> SmallVec<[usize; 4]> {
+    pub fn borrowers(&self, owner: Owner) -> SmallVec<usize, 4> {
         let borrows = |slot: &Slot| matches!(&slot.content, Content::Held(Val::Boxed(boxed)) if boxed.owner == owner);
         (0..self.slots.len()).filter(|&index| borrows(&self.slots[index])).collect()
     }

@@ -18,7 +18,7 @@ use crate::runtime::unwind::FrameStep;
 use crate::{Access, Type};
 
 /// One or two registers of a class, which share 16 bytes.
-type Group = SmallVec<[PReg; 2]>;
+type Group = SmallVec<PReg, 2>;
 
 fn groups(frame: &Frame) -> Vec<Group> {
     if !frame.needs_alignment && !frame.has_exits && frame.bytes == 0 && frame.saved.is_empty() {
@@ -26,7 +26,7 @@ fn groups(frame: &Frame) -> Vec<Group> {
     }
     let record = [FP, LR].map(|number| int(number as usize));
     let pairs = frame.saved.chunk_by(|a, b| a.class() == b.class()).flat_map(|class| class.chunks(2));
-    [&record[..]].into_iter().chain(pairs).map(Group::from_slice).collect()
+    [&record[..]].into_iter().chain(pairs).map(Group::from).collect()
 }
 
 /// The instruction that moves a group, out of those for one register and for two.

@@ -21,7 +21,7 @@ pub(crate) struct Cfg {
     /// Reverse postorder, in which a block's first edge tends to lead to the next block.
     pub order: Vec<Label>,
     pub position: Table<Label, u32>,
-    pub preds: Table<Label, SmallVec<[Pred; 2]>>,
+    pub preds: Table<Label, SmallVec<Pred, 2>>,
 }
 
 impl Cfg {

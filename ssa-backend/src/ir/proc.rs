@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::cfg::Pred;
 use super::{Label, Op, Table, Type, Value};
 
-pub(crate) type Args = SmallVec<[Value; 4]>;
+pub(crate) type Args = SmallVec<Value, 4>;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Inst {
@@ -54,7 +54,7 @@ pub(crate) struct Block {
     pub phis: Vec<Value>,
     /// Ends in a terminator.
     pub insts: Vec<Value>,
-    pub edges: SmallVec<[Edge; 2]>,
+    pub edges: SmallVec<Edge, 2>,
     pub cold: bool,
     /// Its branch came from inverting a loop, or it heads a loop that was inverted. Stops a second inversion.
     pub inverted: bool,
@@ -83,7 +83,7 @@ impl Proc {
 
     /// Makes an instruction for `block`, which the caller has to list there.
     pub(crate) fn create(&mut self, block: Label, op: Op, ty: Option<Type>, args: &[Value]) -> Value {
-        self.insts.0.push(Inst { op, ty, args: Args::from_slice(args), block });
+        self.insts.0.push(Inst { op, ty, args: Args::from(args), block });
         Value(self.insts.0.len() as u32 - 1)
     }
 
@@ -175,7 +175,7 @@ impl Proc {
     pub(crate) fn rewrite(&mut self, value: Value, op: Op, args: &[Value]) {
         let inst = &mut self.insts[value];
         inst.op = op;
-        inst.args = Args::from_slice(args);
+        inst.args = Args::from(args);
     }
 
     pub(crate) fn terminator(&self, block: Label) -> Value {
@@ -209,7 +209,7 @@ impl Proc {
     /// Replaces the terminator of `block` with a jump along `edge`.
     pub(crate) fn set_jump(&mut self, block: Label, edge: Edge) {
         self.rewrite(self.terminator(block), Op::Jump, &[]);
-        self.blocks[block].edges = SmallVec::from_elem(edge, 1);
+        self.blocks[block].edges = [edge].into();
     }
 
     /// Puts an empty block on edge `index` of `from`.

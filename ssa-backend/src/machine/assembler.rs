@@ -11,7 +11,7 @@ use crate::runtime::unwind::FrameStep;
 use crate::runtime::{Code, Reloc};
 use crate::{Error, ProcId};
 
-type Constant = SmallVec<[u8; 16]>;
+type Constant = SmallVec<u8, 16>;
 
 /// A place in the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -59,7 +59,7 @@ impl Duplicator {
 
     /// The input on each edge is the variable itself, which renaming treats as any other use.
     fn place_phis(&mut self, proc: &mut Proc, cfg: &Cfg, dominators: &Dominators) {
-        let mut frontiers = proc.block_table(SmallVec::<[Label; 2]>::new());
+        let mut frontiers = proc.block_table(SmallVec::<Label, 2>::new());
         for &merge in &cfg.order {
             for pred in &cfg.preds[merge] {
                 let mut block = pred.block;

@@ -17,8 +17,8 @@ type Leaf = (Value, bool);
 
 struct Tree {
     op: BinOp,
-    nodes: SmallVec<[Value; MAX_LEAVES]>,
-    leaves: SmallVec<[Leaf; MAX_LEAVES]>,
+    nodes: SmallVec<Value, MAX_LEAVES>,
+    leaves: SmallVec<Leaf, MAX_LEAVES>,
 }
 
 /// The operation that `value` belongs to, counting subtraction as addition.
@@ -63,7 +63,7 @@ pub(super) fn reassociate_integers(proc: &mut Proc) -> bool {
 /// The inner nodes are those that nothing else uses and that lie in the root's block.
 fn collect(proc: &Proc, uses: &Table<Value, u32>, op: BinOp, root: Value) -> Tree {
     let mut tree = Tree { op, nodes: SmallVec::new(), leaves: SmallVec::new() };
-    let mut work: SmallVec<[Leaf; MAX_LEAVES]> = SmallVec::from_slice(&[(root, false)]);
+    let mut work: SmallVec<Leaf, MAX_LEAVES> = SmallVec::from([(root, false)]);
     while let Some((value, negative)) = work.pop() {
         let inst = &proc.insts[value];
         if value == root || family(proc, value) == Some(op) && uses[value] == 1 && inst.block == proc.insts[root].block
@@ -81,7 +81,7 @@ fn collect(proc: &Proc, uses: &Table<Value, u32>, op: BinOp, root: Value) -> Tre
 fn rebuild(proc: &mut Proc, flow: &Flow, Tree { op, nodes, mut leaves }: Tree, made: &mut Vec<Value>) -> Value {
     let block = proc.insts[nodes[0]].block;
     let mut constant = None;
-    leaves.retain(|&mut (leaf, negative)| {
+    leaves.retain(|&(leaf, negative)| {
         let Some(bits) = proc.as_bits(leaf) else { return true };
         let bits = if negative { bits.wrapping_neg() } else { bits };
         constant = constant.map_or(Some(bits), |known| eval::binary(op, Type::I64, known, bits));
@@ -95,7 +95,7 @@ fn rebuild(proc: &mut Proc, flow: &Flow, Tree { op, nodes, mut leaves }: Tree, m
         let is_carried = proc.op(leaf) == Op::Phi && flow.loops.innermost[block] == Some(home);
         (proc.op(leaf).is_floating(), is_carried, flow.cfg.position[home], leaf, negative)
     });
-    while let Some(index) = leaves.windows(2).position(|pair| pair[0].0 == pair[1].0 && pair[0].1 != pair[1].1) {
+    while let Some(index) = leaves.array_windows().position(|[a, b]| a.0 == b.0 && a.1 != b.1) {
         leaves.drain(index..index + 2);
     }
     if constant.is_some() || leaves.is_empty() {

@@ -71,7 +71,7 @@ unsafe fn read(base: *const u8, offset: u32, ty: Type) -> u64 {
 /// Only the procedure that `table` describes may call this, with its saved registers and its own stack pointer.
 pub(crate) unsafe extern "C" fn leave(table: &ExitTable, site: usize, saved: *const u8, frame: *const u8) -> i64 {
     let site = &table.sites[site];
-    let mut values = SmallVec::<[u64; 64]>::new();
+    let mut values = SmallVec::<u64, 64>::new();
     for &step in &table.steps[site.steps.start as usize..site.steps.end as usize] {
         let value = match step {
             // SAFETY: the exit routine saves every register that a step names, at that offset.

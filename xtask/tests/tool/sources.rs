@@ -28,7 +28,7 @@ fn publish_mirror(fixture: &Fixture) -> Debian {
     sh.change_dir(fixture.path(""));
     let name = "godot_1.0.orig.tar.xz";
     let archive = cmd!(sh, "tar -cJ godot-1.0").quiet().output().unwrap().stdout;
-    let (sha256, size) = (format!("{:x}", Sha256::digest(&archive)), archive.len());
+    let (sha256, size) = (hex::encode(Sha256::digest(&archive)), archive.len());
     fixture.write(&format!("mirror/pool/{name}"), archive);
     fixture.write(
         "mirror/dists/forky/main/source/Sources",

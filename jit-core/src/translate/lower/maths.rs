@@ -40,7 +40,7 @@ impl Host for IntrinsicHost<'_, '_> {
     }
 }
 
-pub fn single_types(values: &[Val]) -> Option<SmallVec<[Type; 4]>> {
+pub fn single_types(values: &[Val]) -> Option<SmallVec<Type, 4>> {
     values.iter().map(|value| value.types().single()).collect()
 }
 

@@ -84,7 +84,7 @@ impl Facts {
 
     /// Records that `cond` is nonzero or zero from here on, and reports each value that is now a constant.
     pub fn learn(&mut self, proc: &Proc, cond: Value, holds: bool, mut on_constant: impl FnMut(Value, Value)) {
-        let mut work = smallvec::SmallVec::<[Value; 4]>::from_slice(&[cond]);
+        let mut work = smallvec::SmallVec::<Value, 4>::from([cond]);
         for _ in 0..MAX_IMPLIED {
             let Some(cond) = work.pop() else { break };
             let ((a, b), wanted) = self.test(proc, cond);

@@ -53,7 +53,7 @@ impl Folder<'_> {
         }
         self.set_arg(guard, 0, cond);
         match self.proc.as_int(cond) {
-            Some(0) => self.proc.rewrite(guard, Op::Exit(exit), &Args::from_slice(self.proc.insts[guard].state())),
+            Some(0) => self.proc.rewrite(guard, Op::Exit(exit), &Args::from(self.proc.insts[guard].state())),
             Some(_) => self.proc.remove(guard),
             None => return,
         }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Bundle, Pack, Plan};
 use crate::ir::{Access, Mem, Op, Type, UnOp, Value};
@@ -53,7 +53,7 @@ impl Plan<'_> {
         let (first, op) = (lanes[0], self.proc.op(lanes[0]));
         let is_free = |(index, value): (usize, &Value)| self.owner[*value].is_none() && !lanes[..index].contains(value);
         let all_alike = || lanes.iter().all(|&value| self.proc.op(value) == op);
-        let are_adjacent = || lanes.windows(2).all(|pair| self.is_adjacent(pair[0], pair[1]));
+        let are_adjacent = || lanes.array_windows().all(|&[a, b]| self.is_adjacent(a, b));
         let are_together = || {
             let is_computed = |value: Value| self.proc.ty(value) == Type::F32 && self.usage.computed[value] > 0;
             lanes.iter().all(|&value| self.segment[value] == self.segment[first] && is_computed(value))
@@ -74,7 +74,7 @@ impl Plan<'_> {
 
     /// Whether no lane is seen to need another. The rewrite notices what this short search misses.
     fn are_independent(&self, lanes: &[Value]) -> bool {
-        let mut work: SmallVec<[Value; 32]> = lanes.into();
+        let mut work: SmallVec<Value, 32> = lanes.into();
         for _ in 0..MAX_SEARCH {
             let Some(value) = work.pop() else { break };
             let operands = self.proc.insts[value].args.iter();
@@ -86,13 +86,13 @@ impl Plan<'_> {
         true
     }
 
-    fn inputs(&self, lanes: &[Value]) -> SmallVec<[Bundle; 2]> {
+    fn inputs(&self, lanes: &[Value]) -> SmallVec<Bundle, 2> {
         let operand = |index: usize| lanes.iter().map(|&value| self.proc.arg(value, index)).collect::<Bundle>();
         let first = &self.proc.insts[lanes[0]];
         match first.op {
             Op::Load(_) => SmallVec::new(),
-            Op::Store(_) => smallvec![operand(1)],
-            Op::Unary(_) => smallvec![operand(0)],
+            Op::Store(_) => [operand(1)].into(),
+            Op::Unary(_) => [operand(0)].into(),
             Op::Binary(op) => {
                 let (mut left, mut right) = (operand(0), operand(1));
                 for lane in (1..lanes.len()).filter(|_| op.commutes()) {
@@ -101,11 +101,11 @@ impl Plan<'_> {
                         std::mem::swap(&mut left[lane], &mut right[lane]);
                     }
                 }
-                smallvec![left, right]
+                [left, right].into()
             }
             _ => {
                 let phis = &self.proc.blocks[first.block].phis;
-                let columns: SmallVec<[usize; 4]> =
+                let columns: SmallVec<usize, 4> =
                     lanes.iter().filter_map(|lane| phis.iter().position(|phi| phi == lane)).collect();
                 let edges = self.flow.cfg.preds[first.block].iter();
                 let edges = edges.map(|&pred| self.proc.edge(pred));

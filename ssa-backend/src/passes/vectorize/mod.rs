@@ -17,12 +17,12 @@ use super::{hoist, sink};
 use crate::ir::cfg::Flow;
 use crate::ir::{Access, Label, Op, Proc, Table, Type, Usage, Value};
 
-type Bundle = SmallVec<[Value; 4]>;
+type Bundle = SmallVec<Value, 4>;
 
 struct Pack {
     lanes: Bundle,
     /// The operands, or for phis the inputs of each predecessor.
-    inputs: SmallVec<[Bundle; 2]>,
+    inputs: SmallVec<Bundle, 2>,
 }
 
 struct Plan<'a> {
@@ -33,7 +33,7 @@ struct Plan<'a> {
     /// order that puts operands first is right.
     segment: Table<Value, u32>,
     /// For an `f32` value, each instruction or phi that computes with it, and the block in which it is needed.
-    users: Table<Value, SmallVec<[(Value, Label); 2]>>,
+    users: Table<Value, SmallVec<(Value, Label), 2>>,
     packs: Vec<Pack>,
     /// The pack that holds a value, and its lane there.
     owner: Table<Value, Option<(usize, usize)>>,

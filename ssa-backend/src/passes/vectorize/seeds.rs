@@ -56,7 +56,7 @@ impl Plan<'_> {
             users.filter(|&user| self.owner[user].is_none() && self.access(user).is_none()).take(MAX_USERS)
         };
         let complete = |first: Value| {
-            bundle[1..].iter().try_fold(Bundle::from_elem(first, 1), |mut seed, &value| {
+            bundle[1..].iter().try_fold(Bundle::from([first]), |mut seed, &value| {
                 let alike = free_users(value).filter(|user| self.proc.op(*user) == self.proc.op(first));
                 let unused = alike.filter(|user| !seed.contains(user));
                 seed.push(unused.max_by_key(|&user| self.likeness(seed[seed.len() - 1], user, 1))?);

@@ -119,7 +119,7 @@ impl Selector<'_> {
 
     /// The pool's entry for a vector of constants.
     fn constant_lanes(&self, vector: Value) -> Option<Arg> {
-        let scalars = Some(&self.proc.insts[vector].args).filter(|_| self.proc.op(vector) == Op::Pack)?;
+        let scalars = (self.proc.op(vector) == Op::Pack).then(|| &self.proc.insts[vector].args)?;
         let lane = |index: usize| Some(self.proc.as_bits(scalars[index.min(scalars.len() - 1)])? as u32);
         Some(Arg::Lanes([lane(0)?, lane(1)?, lane(2)?, lane(3)?]))
     }

@@ -12,7 +12,7 @@ use crate::progress::step;
 use crate::report::Report;
 use crate::{engine, process};
 
-const LIMIT: Duration = Duration::from_secs(60);
+const LIMIT: Duration = Duration::from_mins(1);
 
 struct Run {
     result: String,

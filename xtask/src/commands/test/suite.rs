@@ -21,7 +21,7 @@ use crate::report::Report;
 use crate::{Cache, files};
 
 const EXCLUSIONS: &str = "tests/engine-suite/exclusions.txt";
-const LIMIT: Duration = Duration::from_secs(120);
+const LIMIT: Duration = Duration::from_mins(2);
 /// The share of the called functions that must run natively in eager mode.
 const NATIVE_PERCENT: usize = 90;
 
@@ -127,7 +127,7 @@ impl<'a> Suite<'a> {
         let finished = process::run_within(command, LIMIT)?;
         let read = |path: PathBuf| {
             let bytes = files::read(&self.scripts.join(&path))?;
-            Ok((path.with_extension("gd"), String::from_utf8_lossy(&bytes).into_owned()))
+            Ok((path.with_extension("gd"), String::from_utf8_lossy_owned(bytes)))
         };
         Ok((finished, self.output_files()?.map(read).collect::<Result<_>>()?))
     }
