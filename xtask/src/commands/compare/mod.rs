@@ -16,7 +16,7 @@ use crate::engine::{BuildArgs, Engine, Flavor, Target};
 use crate::progress::step;
 use crate::{Cache, Project, files, prerequisites};
 
-/// Equal engines seem to differ one time in 10 after three rounds, and one in 3,000 after this many.
+/// Chance alone gives a verdict up to one time in 10 after three rounds, and one in 3,000 after this many.
 const CONFIRMING_ROUNDS: u32 = 12;
 
 #[derive(clap::Args)]
