@@ -1,7 +1,7 @@
 //! Random values. They lean towards edge cases and towards repeats, which give the passes something to find.
 
 use super::Rng;
-use super::host::{self, REGION_BYTES, REGIONS};
+use super::host::{Function, REGION_BYTES, REGIONS};
 use super::statements::Generator;
 use crate::{Access, Alias, BinOp, Callee, Cond, Effects, Type, UnOp, Value};
 
@@ -155,8 +155,8 @@ impl Generator {
         Cell { access, base, offset, alias: if self.rng.one_in(10) { Alias::ALL } else { Alias::class(class as u32) } }
     }
 
-    pub fn call(&mut self, function: *const (), args: &[Value], result: Type, effects: Effects) -> Value {
-        let callee = Callee::Address(self.b.iconst(function as i64));
+    pub fn call(&mut self, function: Function, args: &[Value], result: Type, effects: Effects) -> Value {
+        let callee = Callee::Address(self.b.iconst(function.address()));
         self.b.call(callee, args, Some(result), effects).unwrap()
     }
 
@@ -205,7 +205,7 @@ impl Generator {
             }
             15 if self.rng.one_in(4) => {
                 let args = self.blend_args();
-                self.call(host::blend as _, &args, Type::I64, Effects::PURE)
+                self.call(Function::Blend, &args, Type::I64, Effects::PURE)
             }
             choice => {
                 let op = self
@@ -235,7 +235,7 @@ impl Generator {
             5..8 => self.unary(&[F32ToF64], Type::F32, depth),
             8 if !single && self.rng.one_in(3) => {
                 let a = self.value(ty, depth);
-                self.call(host::halve as _, &[a], ty, Effects::PURE)
+                self.call(Function::Halve, &[a], ty, Effects::PURE)
             }
             _ => {
                 let (a, b) = (self.value(ty, depth), self.value(ty, depth));

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use crate::{ExitHandler, Module, ProcId, Type};
 
@@ -116,13 +117,34 @@ pub extern "C" fn poke(heap: usize, value: u64) -> u64 {
     scramble(value)
 }
 
-/// Calls one of the functions above for the interpreter.
+/// The functions that programs call.
+#[derive(Clone, Copy)]
+pub enum Function {
+    Blend,
+    Halve,
+    Poke,
+}
+
+impl Function {
+    pub fn address(self) -> i64 {
+        // Rust may copy a function into each codegen unit that names it, so each address is taken once.
+        static ADDRESSES: LazyLock<[i64; 3]> =
+            LazyLock::new(|| [blend as *const (), halve as _, poke as _].map(|function| function as i64));
+        ADDRESSES[self as usize]
+    }
+
+    pub fn at(address: u64) -> Option<Function> {
+        [Self::Blend, Self::Halve, Self::Poke].into_iter().find(|function| function.address() as u64 == address)
+    }
+}
+
+/// Calls a function for the interpreter.
 pub fn call(address: u64, a: &[u64]) -> u64 {
     let f = |index: usize| f64::from_bits(a[index]);
-    match address as usize {
-        address if address == halve as *const () as usize => halve(f(0)).to_bits(),
-        address if address == poke as *const () as usize => poke(a[0] as usize, a[1]),
-        _ => {
+    match Function::at(address).expect("the callee is a host function") {
+        Function::Halve => halve(f(0)).to_bits(),
+        Function::Poke => poke(a[0] as usize, a[1]),
+        Function::Blend => {
             let x = f32::from_bits(a[15] as u32);
             blend(
                 a[0],

@@ -2,7 +2,7 @@
 
 use super::Rng;
 use super::expressions::TYPES;
-use super::host::{self, PARAMS, REGION_BYTES, REGIONS};
+use super::host::{self, Function, PARAMS, REGION_BYTES, REGIONS};
 use crate::{Access, Alias, BinOp, Builder, Callee, Cond, Effects, Label, Proc, Type, UnOp, Value};
 
 pub struct Generator {
@@ -62,15 +62,15 @@ impl Generator {
             hash = self.b.binary(BinOp::Add, hash, value);
         }
         let (function, args) = match self.rng.below(10) {
-            0 => (host::poke as *const (), vec![self.b.param(0), hash]),
-            1 => (host::blend as *const (), self.blend_args()),
+            0 => (Function::Poke, vec![self.b.param(0), hash]),
+            1 => (Function::Blend, self.blend_args()),
             2 => {
                 let (exit, state) = self.state();
                 return self.b.exit(exit, &state);
             }
             _ => return self.b.ret(Some(hash)),
         };
-        let callee = Callee::Address(self.b.iconst(function as i64));
+        let callee = Callee::Address(self.b.iconst(function.address()));
         self.b.tail_call(callee, &args);
     }
 
@@ -135,7 +135,7 @@ impl Generator {
                 let args = [self.b.param(0), self.value(Type::I64, 1)];
                 let effects =
                     self.rng.pick(&[Effects::ANY, Effects { reads: Alias::class(1), writes: Alias::class(0) }]);
-                let result = self.call(host::poke as _, &args, Type::I64, effects);
+                let result = self.call(Function::Poke, &args, Type::I64, effects);
                 self.assign(result);
             }
             16 if self.rng.one_in(3) => self.b.fence(Alias::class(0)),

@@ -1,6 +1,6 @@
 //! The random programs once more, compiled for the Win64 convention and run on whatever x86-64 system this is.
 
-use super::host::{self, Heap};
+use super::host::{self, Function, Heap};
 use super::{Rng, expressions, interpret, statements};
 use crate::ir::Label;
 use crate::{Convention, Module, Options, Proc, ProcId};
@@ -22,12 +22,15 @@ extern "win64" fn poke(heap: usize, value: u64) -> u64 {
 }
 
 fn with_win64_callees(mut proc: Proc) -> Proc {
-    let callees: [[*const (); 2]; 3] =
-        [[host::blend as _, blend as _], [host::halve as _, halve as _], [host::poke as _, poke as _]];
+    let twin = |function| match function {
+        Function::Blend => blend as *const (),
+        Function::Halve => halve as _,
+        Function::Poke => poke as _,
+    };
     for block in 0..proc.blocks.0.len() {
         proc.map_uses(Label(block as u32), |proc, value| {
-            let callee = callees.iter().find(|callee| proc.as_bits(value) == Some(callee[0] as u64));
-            callee.map_or(value, |callee| proc.int(callee[1] as i64))
+            let callee = proc.as_bits(value).and_then(Function::at);
+            callee.map_or(value, |callee| proc.int(twin(callee) as i64))
         });
     }
     proc
