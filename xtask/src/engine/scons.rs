@@ -67,7 +67,9 @@ pub fn build(
     let jobs = thread::available_parallelism().map_or(1, usize::from).to_string();
     let command = cmd!(sh, "{scons} -j{jobs} {options...}").envs(custom.variables.iter().cloned());
     let mut progress = Progress::new();
-    let status = process::stream(command.env("PYTHONUNBUFFERED", "1"), |line| progress.take(line))?;
+    // In CI, Godot would colour the lines that `Progress` reads, and change a flag that the cache's keys include.
+    let command = command.env("NO_COLOR", "1").env("PYTHONUNBUFFERED", "1");
+    let status = process::stream(command, |line| progress.take(line))?;
     ensure!(status.success(), "SCons failed ({status}). Mend the first error above, and run this again to go on");
     let built = Built::read(tree)?;
     step!("Done: {}", progress.counts());

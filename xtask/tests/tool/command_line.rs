@@ -45,6 +45,15 @@ fn a_build_shows_both_times_and_ends_with_the_binary() {
 }
 
 #[test]
+fn files_are_counted_where_godot_would_colour_its_output() {
+    for variable in ["CI", "CLICOLOR_FORCE"] {
+        let fixture = Fixture::buildable();
+        let (_, stderr) = run(fixture.xtask(BUILD).env(variable, "1").env_remove("NO_COLOR"), true);
+        assert_mentions(&stderr, &["Done: 1 compiled"]);
+    }
+}
+
+#[test]
 fn a_build_without_fast_paths_keeps_the_jit_in_a_tree_of_its_own() {
     let fixture = Fixture::buildable();
     fixture.succeeds(&format!("{BUILD} --no-fast-paths"));

@@ -30,6 +30,8 @@ def main() -> int:
     if (FIXTURE / "broken").exists():
         print("vm.cpp:1: error: broken")
         return 2
+    has_colour = (os.environ.get("CI") or os.environ.get("CLICOLOR_FORCE")) and not os.environ.get("NO_COLOR")
+    print("\x1b[34m" if has_colour else "", "Compiling vm.cpp ...", sep="")
     env = Environment(arch=os.uname().machine.replace("aarch64", "arm64"), precision="single")
     env.update(argument.partition("=")[::2] for argument in sys.argv[1:] if "=" in argument)
     env["disable_path_overrides"] = env["disable_path_overrides"] == "yes"
